@@ -1,0 +1,28 @@
+"""Text style transfer without parallel data.
+
+The public surface is these four functions, what they return, and `restyle.lab` for notebooks.
+Every other module is private. Each function is imported on first use, to keep this import quick.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from restyle.stages.auditing import audit
+    from restyle.stages.evaluating import evaluate
+    from restyle.stages.loading import load
+    from restyle.stages.own_corpus import train
+
+__version__ = "0.1.0"
+__all__ = ["audit", "evaluate", "load", "train"]
+_HOMES = {"audit": "auditing", "evaluate": "evaluating", "load": "loading", "train": "own_corpus"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'restyle' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"restyle.stages.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,221 @@
+"""The one scorer. Every metric is a function of sums over sentences, which the bootstrap reweighs."""
+
+import functools
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sacrebleu
+
+from restyle.data.corpus import attributes_of
+from restyle.data.nouns import looks_english, nouns
+from restyle.data.tokens import UNSPACED_CHARACTER, tokenise
+from restyle.data.vocabulary import Vocabulary
+from restyle.errors import UserError
+from restyle.evaluation import wording
+from restyle.evaluation.judges import Panel
+
+CONTENT_KEPT = 0.5  # the overlap at which a rewrite's content passes
+RESAMPLES = 1000
+_BLEU_FIELDS = [*(f"match{n}" for n in range(4)), *(f"total{n}" for n in range(4)), "length", "wanted"]
+# Metric -> the per-sentence sums whose ratio it is, as a percentage.
+_SHARES = {
+    "accuracy": ("hit", "one"),
+    "kept": ("kept", "one"),
+    "overlap": ("overlap", "one"),
+    "noun": ("nouns_kept", "nouns"),
+    "bleu2": ("bleu2", "one"),
+    "meaning": ("meaning", "one"),
+    "success": ("success", "one"),
+    "copies": ("copy", "one"),
+    "adds_at_ends": ("adds", "one"),
+    "length": ("length_ratio", "one"),
+    "length_met": ("length_met", "one"),
+    "key": ("key", "one"),
+    "paper_noun": ("paper_noun", "has_nouns"),
+    "paper_key": ("paper_key", "one"),
+}
+
+
+@dataclass
+class Benchmark:
+    """Sentences to rewrite, and what a good rewrite of each would be."""
+
+    name: str
+    sources: list[str]
+    targets: list[Any]
+    references: list[list[str]] | None = None  # one or more for each source
+    keywords: list[str] | None = None
+    lengths: list[int] | None = None
+    confounders: list[str] | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, name: str, corpus: pd.DataFrame, split: str, limit: int | None = None) -> "Benchmark":
+        """A split in its own order, each row to go to the next label of the first attribute."""
+        attribute, labels = next(iter(attributes_of(corpus).items()))
+        rows = corpus[corpus.split == split]
+        if limit and len(rows) > limit:
+            strata = [attribute, *(["dataset"] if "dataset" in rows else [])]
+            rank = rows.sample(frac=1, random_state=0).groupby(strata, observed=True).cumcount()
+            rows = rows.loc[rank.sort_values(kind="stable").index[:limit].sort_values()]
+        following = dict(zip(labels, labels[1:] + labels[:1], strict=True))
+        references = rows["references"].tolist() if "references" in rows else [None]
+        return cls(
+            f"{name}-{split}",
+            rows.text.tolist(),
+            rows[attribute].map(following).tolist(),
+            [found if isinstance(found, list) else [] for found in references] if any(isinstance(f, list) and f for f in references) else None,
+            confounders=rows["confounder"].tolist() if "confounder" in rows else None,
+        )
+
+    @functools.cached_property
+    def tokens(self) -> list[list[str]]:
+        return [_tokens(text) for text in self.sources]
+
+    @functools.cached_property
+    def nouns(self) -> list[set[str]] | None:
+        english = looks_english(Vocabulary.build(self.tokens * 2, 105).words)
+        return [set(nouns(words)) for words in self.tokens] if english or len(self.tokens) < 20 else None
+
+
+@dataclass
+class Scores:
+    sentences: pd.DataFrame  # the per-sentence quantities
+    signature: str
+
+    @functools.cached_property
+    def metrics(self) -> dict[str, float]:
+        return {name: float(values[0]) for name, values in self._weighed(np.ones((1, len(self.sentences)))).items()}
+
+    @functools.cached_property
+    def resampled(self) -> pd.DataFrame:
+        """The metrics of bootstrap samples. Systems draw the same ones, so they can be paired."""
+        size = len(self.sentences)
+        weights = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), RESAMPLES)
+        return pd.DataFrame(self._weighed(weights))
+
+    def interval(self, metric: str) -> tuple[float, float]:
+        """The 95% percentile interval."""
+        low, high = self.resampled[metric].quantile([0.025, 0.975])
+        return float(low), float(high)
+
+    def against(self, other: "Scores", metric: str) -> dict[str, float]:
+        """A paired bootstrap test: the difference, its 95% interval and a two-sided p-value."""
+        gaps = self.resampled[metric] - other.resampled[metric]
+        low, high = gaps.quantile([0.025, 0.975])
+        p_value = min(1.0, 2 * (min((gaps <= 0).sum(), (gaps >= 0).sum()) + 1) / (RESAMPLES + 1))
+        difference = self.metrics[metric] - other.metrics[metric]
+        return {"difference": difference, "low": low, "high": high, "p_value": p_value}
+
+    def _weighed(self, weights: np.ndarray) -> dict[str, np.ndarray]:
+        sums = dict(zip(self.sentences, (weights @ self.sentences.to_numpy(float)).T, strict=True))
+        metrics = {
+            name: 100 * sums[part] / sums[whole].clip(min=1e-9)
+            for name, (part, whole) in _SHARES.items()
+            if part in sums
+        }
+        for name, part in (("ppl", "surprise"), ("lstm_ppl", "lstm_surprise")):
+            if part in sums:
+                metrics[name] = np.exp(sums[part] / sums["tokens"])
+        metrics["paper_ppl"] = sums["paper_ppl"] / sums["one"]
+        metrics |= {name: _bleu(sums, name) for name in ("self_bleu", "bleu") if f"{name}_length" in sums}
+        if "bleu" in metrics:
+            metrics["g"] = np.sqrt(metrics["accuracy"] * metrics["bleu"])
+        return metrics
+
+
+def score(outputs: Sequence[str], benchmark: Benchmark, judges: Panel, name: str = "The output") -> Scores:
+    if len(outputs) != len(benchmark.sources):
+        raise UserError(
+            f"{name} has {len(outputs)} lines, but {benchmark.name} has {len(benchmark.sources)} "
+            "sentences. Give one line for each, in order."
+        )
+    sources, written = benchmark.tokens, [_tokens(text) for text in outputs]
+    _warn_if_shuffled(name, sources, written)
+    table = pd.DataFrame(judges.measure(outputs)).assign(
+        one=1,
+        hit=[found == wanted for found, wanted in zip(judges.classify(outputs), benchmark.targets, strict=True)],
+        overlap=list(map(wording.overlap, sources, written)),
+        copy=list(map(wording.only_copies, sources, written)),
+        adds=list(map(wording.only_adds_at_ends, sources, written)),
+        length_ratio=[len(after) / max(1, len(before)) for before, after in zip(sources, written, strict=True)],
+        **_bleu_counts("self_bleu", outputs, [[text] for text in benchmark.sources]),
+        **_asked_for(benchmark, outputs, written),
+    )
+    table["paper_ppl"] = np.exp(table["surprise"] / table["tokens"].clip(lower=1))
+    if "fluent" in table:
+        table["success"] = table["hit"] & table["fluent"] & (table["overlap"] >= CONTENT_KEPT)
+    if hasattr(judges, "similarity"):
+        table["meaning"] = judges.similarity(benchmark.sources, outputs)
+    if benchmark.confounders and "category" in getattr(judges, "attributes", ()):
+        table["kept"] = np.equal(judges.classify(outputs, "category"), benchmark.confounders)  # type: ignore[call-arg]
+    elif benchmark.confounders and set(benchmark.confounders) <= {".", "!"}:
+        table["kept"] = [words[-1:] == [mark] for words, mark in zip(written, benchmark.confounders, strict=True)]
+    references = max(map(len, benchmark.references or [[]]))
+    signature = (
+        f"data:{benchmark.name}|n:{len(outputs)}|refs:{references}|judges:{judges.name}"
+        f"|norm:lower+numbers+clitics|bleu:4-gram,13a,sacrebleu-{sacrebleu.__version__}"
+    )
+    return Scores(table, signature)
+
+
+def _asked_for(benchmark: Benchmark, outputs: Sequence[str], written: list[list[str]]) -> dict[str, Any]:
+    """Nouns, references, keywords and lengths. `paper_` figures match substrings, as the authors did."""
+    columns: dict[str, Any] = {}
+    texts = [" ".join(words) for words in written]
+    if (found := benchmark.nouns) is not None:
+        columns["nouns"], columns["has_nouns"] = list(map(len, found)), list(map(bool, found))
+        columns["nouns_kept"] = list(map(len, map(set.intersection, found, written)))
+        columns["paper_noun"] = [sum(noun in text for noun in wanted) / max(1, len(wanted)) for wanted, text in zip(found, texts, strict=True)]
+    if references := benchmark.references:
+        share = len(references) / sum(map(bool, references))  # rows with no reference are left out
+        columns["bleu2"] = [share * wording.bleu2(words, list(map(_tokens, its))) if its else 0 for words, its in zip(written, references, strict=True)]
+        columns |= _bleu_counts("bleu", outputs, references)
+    if benchmark.keywords:
+        keywords = [" ".join(_tokens(keyword)) for keyword in benchmark.keywords]
+        columns["key"] = [f" {keyword} " in f" {text} " for keyword, text in zip(keywords, texts, strict=True)]
+        columns["paper_key"] = list(map(str.__contains__, texts, keywords))
+    if benchmark.lengths:
+        columns["length_met"] = np.abs(np.subtract([len(tokenise(text)) for text in outputs], benchmark.lengths)) <= 1
+    return columns
+
+
+def _tokens(text: str) -> list[str]:
+    return tokenise(wording.normalise(text))
+
+
+def _bleu_counts(name: str, outputs: Sequence[str], references: list[list[str]]) -> dict[str, np.ndarray]:
+    def spaced(text: str) -> str:  # unspaced scripts are scored by character
+        return UNSPACED_CHARACTER.sub(r" \g<0> ", wording.normalise(text))
+
+    scorer, rows = sacrebleu.BLEU(effective_order=True), []
+    for text, its in zip(outputs, references, strict=True):
+        found = scorer.sentence_score(spaced(text) if its else "", list(map(spaced, its or [""])))
+        rows.append([*found.counts, *found.totals, found.sys_len, found.ref_len])
+    return {f"{name}_{part}": column for part, column in zip(_BLEU_FIELDS, np.array(rows).T, strict=True)}
+
+
+def _bleu(sums: Mapping[str, np.ndarray], name: str) -> np.ndarray:
+    rows = np.stack([sums[f"{name}_{part}"] for part in _BLEU_FIELDS], axis=1).round().astype(int).tolist()
+    compute = functools.partial(sacrebleu.BLEU.compute_bleu, smooth_method="exp")
+    return np.array([min(100.0, compute(row[:4], row[4:8], *row[8:]).score) for row in rows])
+
+
+def _warn_if_shuffled(name: str, sources: list[list[str]], written: list[list[str]]) -> None:
+    """Outputs are misplaced when many match some other source far better than their own."""
+    sets = [set(words) for words in sources]
+    sample = range(0, len(sources), max(1, len(sources) // 100))
+    misplaced = 0
+    for at in sample:
+        words = set(written[at])
+        likeness = [len(words & source) / max(1, len(words | source)) for source in sets]
+        misplaced += max(likeness) >= 0.5 and max(likeness) > likeness[at] + 0.3
+    if len(sample) >= 10 and misplaced > 0.2 * len(sample):
+        warnings.warn(
+            f"{name} looks shuffled: {misplaced} of {len(sample)} sampled lines resemble another "
+            "source more than their own. Check the order.",
+            stacklevel=3,
+        )

@@ -1,0 +1,46 @@
+"""Sentence classifiers. Each maps tokens, hard or relaxed, to logits [batch, classes]."""
+
+import torch
+from torch import Tensor, nn
+
+from restyle.nets.layers import BiRNN, Embedding, Tokens, max_pool, present
+
+
+class BagOfWords(nn.Module):
+    def __init__(self, vocabulary: int, classes: int) -> None:
+        super().__init__()
+        self.embedding = Embedding(vocabulary, classes, scale=0.0)
+        self.bias = nn.Parameter(torch.zeros(classes))
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        return (self.embedding(tokens) * present(tokens)[..., None]).sum(dim=1) + self.bias
+
+
+class TextCNN(nn.Module):
+    """Kim (2014), with windows of three to five words."""
+
+    def __init__(self, vocabulary: int, classes: int, width: int = 64) -> None:
+        super().__init__()
+        self.embedding = Embedding(vocabulary, width, scale=0.1)
+        self.windows = nn.ModuleList(nn.Conv1d(width, width, size, padding=2) for size in (3, 4, 5))
+        self.output = nn.Sequential(nn.ReLU(), nn.Dropout(0.3), nn.Linear(3 * width, classes))
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        mask = present(tokens)
+        vectors = (self.embedding(tokens) * mask[..., None]).transpose(1, 2)
+        found = torch.cat([window(vectors)[..., : mask.shape[1]] for window in self.windows], dim=1)
+        return self.output(max_pool(found.transpose(1, 2), mask))
+
+
+class BiLSTM(nn.Module):
+    def __init__(self, vocabulary: int, classes: int, width: int = 64) -> None:
+        super().__init__()
+        self.embedding = Embedding(vocabulary, width, scale=0.1)
+        self.dropout = nn.Dropout(0.25)
+        self.reader = BiRNN(nn.LSTM, width, 2 * width)
+        self.output = nn.Linear(2 * width, classes)
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        mask = present(tokens)
+        states = self.reader(self.dropout(self.embedding(tokens)), mask)
+        return self.output(self.dropout(max_pool(states, mask)))

@@ -1,0 +1,49 @@
+"""Training for the classifiers and language models that steer or judge."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+from restyle.data.examples import Example, TrainingSet
+from restyle.nets.decoder import LanguageModel
+from restyle.nets.layers import drop_words, ended
+from restyle.training import Terms, Trainer
+
+
+def fit_classifier(
+    trainer: Trainer,
+    phase: str,
+    classifier: nn.Module,
+    data: TrainingSet,
+    attribute: int = 0,
+    *,
+    epochs: float,
+    share: float = 1.0,
+) -> None:
+    weights = torch.tensor(data.label_weights(attribute), device=trainer.device, dtype=torch.float)
+
+    def loss(batch: list[Example], _: float) -> Terms:
+        ids = drop_words(ended([example.ids for example in batch], trainer.device), 0.05)
+        labels = torch.tensor([example.labels[attribute] for example in batch], device=ids.device)
+        return {"loss": nn.functional.cross_entropy(classifier(ids), labels, weights)}
+
+    trainer.fit(phase, classifier, data.examples, loss, epochs=epochs, share=share, learning_rate=4e-3)
+
+
+def fit_language_model(
+    trainer: Trainer,
+    phase: str,
+    model: LanguageModel,
+    examples: Sequence[Example],
+    *,
+    epochs: float,
+    share: float = 1.0,
+) -> None:
+    def loss(batch: list[Example], _: float) -> Terms:
+        ids = ended([example.ids for example in batch], trainer.device)
+        labels = torch.tensor([example.labels for example in batch], device=ids.device)
+        total = -model(ids, labels if model.classes else None).sum()
+        return {"loss": total / len(batch), "per_token": total / (ids > 0).sum()}
+
+    trainer.fit(phase, model, examples, loss, epochs=epochs, share=share, learning_rate=6e-3)

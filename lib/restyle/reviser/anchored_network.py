@@ -1,0 +1,21 @@
+"""The networks of the `best` recipe."""
+
+from torch import Tensor, nn
+
+from restyle.nets.editor import Draft, Editor
+from restyle.nets.layers import mlp
+from restyle.reviser.latent import LatentSpace, Sizes
+from restyle.reviser.verifier import Verifier
+
+
+class AnchoredNetwork(nn.Module):
+    def __init__(self, sizes: Sizes, classes: list[int]) -> None:
+        super().__init__()
+        self.sizes = sizes
+        self.space = LatentSpace(sizes, classes, nn.GRU)
+        self.confounder = mlp(sizes.latent, 64, classes[0])  # C_o's twin on z, which `hold` pins
+        self.editor = Editor(sizes.outputs, sizes.embedding, sizes.hidden, sizes.latent)
+        self.verifier = Verifier(sizes.vocabulary, sizes.outputs, classes, sizes.hidden)
+
+    def draft(self, ids: Tensor, states: Tensor, latent: Tensor) -> Draft:
+        return self.editor.view(self.space.embedding, ids, states, latent, self.space.content(latent))

@@ -1,0 +1,143 @@
+"""One experiment: the parameters of a params file, and the stages that its notebooks call."""
+
+import hashlib
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from restyle import storage
+from restyle.data.known import CONFOUNDED, View, load_task
+from restyle.data.lines import read_lines
+from restyle.errors import UserError
+from restyle.evaluation.judges import Judges
+from restyle.evaluation.pretrained import PretrainedJudges
+from restyle.evaluation.scoring import Benchmark, Scores, score
+from restyle.params import Params, variants_of
+from restyle.runs import RunFolder, outputs_folder
+from restyle.stages.fitting import Fitter
+from restyle.stages.loading import load
+from restyle.stages.tuning import rewrite_all
+from restyle.training import Callback
+
+SHIPPED = {("yelp", "best"): "yelp", ("yelp", "paper"): "yelp-paper", ("categories", "best"): "categories"}
+WITH_INTERVALS = ("accuracy", "bleu", "self_bleu", "g")
+PRETRAINED_METRICS = ("accuracy", "ppl", "g", "meaning")
+COLLAPSED_KL = 1.0  # nats a sentence
+
+
+class Experiment:
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self.variants = variants_of(given)
+        self.params = params = next(iter(self.variants.values()))
+        name = params.name if params.scale == "cpu" else f"{params.name}-{params.scale}"
+        self.folder = RunFolder(Path(params.out).expanduser() if params.out else outputs_folder() / name)
+        self._pretrained = PretrainedJudges()
+
+    def __repr__(self) -> str:
+        params = self.params
+        return f"{params.task} at {params.scale} scale: {', '.join(self.variants)}, in {self.folder.path}"
+
+    def corpus(self, view: View = "coupled") -> pd.DataFrame:
+        return load_task(self.params.task, self.params.scale, view)
+
+    @cached_property
+    def judges(self) -> Judges:
+        """Trained on unconfounded data, on first use. Yelp's ship."""
+        if (self.params.task, self.params.scale) == ("yelp", "cpu"):
+            return Judges.open(storage.PRETRAINED / "yelp-judges")
+        corpus = self.corpus("complete")
+        if self.params.task == "punctuation":  # marks are compared directly
+            corpus = corpus.drop(columns="confounder")
+        return self._fitter(self.params).judges(corpus)
+
+    def train(self, *callbacks: Callback) -> None:
+        """Train each model of the run that is not trained yet."""
+        for name, params in self.variants.items():
+            if not params.shipped:
+                self._fitter(params, callbacks).model(name, self.judges)
+                warn_of_collapse(self.curves(name))
+
+    def curves(self, name: str | None = None) -> pd.DataFrame:
+        return pd.read_csv(self.folder.path / "curves" / f"{name or self.params.recipe}.csv")
+
+    def model(self, name: str | None = None) -> Any:
+        name = name or self.params.recipe
+        params = self.variants[name]
+        if params.shipped:
+            if params.method != "reviser" or (params.task, params.recipe) not in SHIPPED:
+                raise UserError(f"No {params.recipe} model ships for {params.task}. Set shipped=false.")
+            return load(SHIPPED[params.task, params.recipe], params.device)
+        if not (self.folder.path / "models" / name / "model.json").exists():
+            notebook = "64_confounded_training" if params.task in CONFOUNDED else "20_train"
+            raise UserError(f'{self.folder.path} has no model "{name}". Run {notebook}.ipynb first.')
+        return self._fitter(params).model(name, None)
+
+    def benchmark(self, view: View = "coupled", split: str | None = None) -> Benchmark:
+        task = "toy" if self.params.scale == "smoke" else self.params.task
+        return Benchmark.of(task, self.corpus(view), split or self.params.split, self.params.test_rows)
+
+    def revise(self, name: str | None = None, setting: str = "default", benchmark: Benchmark | None = None, *, model: Any = None, **options: Any) -> Scores:
+        """Rewrite a benchmark with a model, store the rewrites, and record their scores."""
+        name, benchmark = name or self.params.recipe, benchmark or self.benchmark()
+        model, split = model or self.model(name), benchmark.name.rpartition("-")[2]
+        file = "-".join([name, *[setting] * (setting != "default"), *[split] * (split != "test")])
+        asked = [benchmark.sources, benchmark.targets, benchmark.keywords, benchmark.lengths]
+        inputs = {"model": _weights_hash(model), "sliders": model._defaults | options, "search": model._notes.get("search"), "data": _digest(repr(asked).encode())}
+        path = self.folder.path / "rewrites" / f"{file}.txt"
+        # Rewrites follow from the model in seconds, so stale ones are made again, with a warning.
+        with self.folder.stage(f"rewrites/{file}", inputs, f"rewrites/{file}.txt", overwrite=True) as needed:
+            if needed:
+                storage.write_text(path, "".join(f"{text}\n" for text in rewrite_all(model, benchmark, **options)))
+        return self.record(name, setting, read_lines(path), benchmark)
+
+    def record(self, system: str, setting: str, outputs: Sequence[str], benchmark: Benchmark, *, pretrained: bool = True) -> Scores:
+        scores = score(outputs, benchmark, self.judges)
+        values = with_intervals(scores)
+        if pretrained and self.params.pretrained_judges:
+            outside = with_intervals(score(outputs, benchmark, self._pretrained))
+            values |= {f"pretrained_{key}": value for key, value in outside.items() if key.startswith(PRETRAINED_METRICS)}
+        seed = self.variants.get(system, self.params).seed
+        self.folder.record(system, seed, benchmark.name.rpartition("-")[2], setting, values)
+        return scores
+
+    def table(self, *metrics: str) -> pd.DataFrame:
+        """What the run has recorded for its split: a row for each system and setting."""
+        rows = self.folder.metrics
+        rows = rows[(rows.split == self.params.split) & rows.metric.isin(metrics)]
+        table = rows.pivot_table(index=["system", "setting"], columns="metric", values="value")
+        return table[[metric for metric in metrics if metric in table]].round(1)
+
+    def _fitter(self, params: Params, callbacks: Sequence[Callback] = ()) -> Fitter:
+        reversed_dev = None
+        if params.task in CONFOUNDED:
+            reversed_dev = self.corpus("reversed").query("split == 'dev'")
+        return Fitter(self.folder, self.corpus(), params, callbacks, reversed_dev)
+
+
+def with_intervals(scores: Scores) -> dict[str, float]:
+    values = dict(scores.metrics)
+    for metric in set(WITH_INTERVALS) & set(values):
+        values[f"{metric}_low"], values[f"{metric}_high"] = scores.interval(metric)
+    return values
+
+
+def warn_of_collapse(curves: pd.DataFrame) -> None:
+    vae = curves.dropna(subset=["kl", "bag_of_words"]) if {"kl", "bag_of_words"} <= set(curves) else []
+    if len(vae) and (kl := curves.kl.dropna().tail(5).mean()) < COLLAPSED_KL:
+        warnings.warn(
+            f"Posterior collapse: z carries only {kl:.2f} nats a sentence, so revising it will do "
+            "little. Lower kl_weight or raise bow_weight.",
+            stacklevel=2,
+        )
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _weights_hash(model: Any) -> str:
+    return _digest(b"".join(tensor.cpu().numpy().tobytes() for tensor in model._network.state_dict().values()))
