@@ -11,17 +11,17 @@ if TYPE_CHECKING:
     from restyle.stages.auditing import audit
     from restyle.stages.evaluating import evaluate
     from restyle.stages.loading import load
-    from restyle.stages.own_corpus import train
+    from restyle.own_corpus import train
 
 __version__ = "0.1.0"
 __all__ = ["audit", "evaluate", "load", "train"]
-_HOMES = {"audit": "auditing", "evaluate": "evaluating", "load": "loading", "train": "own_corpus"}
+_HOMES = {"audit": "stages.auditing", "evaluate": "stages.evaluating", "load": "stages.loading", "train": "own_corpus"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'restyle' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"restyle.stages.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"restyle.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -249,6 +249,18 @@ class Model:
         return Rewrite(line.text, text, missed, bool(parts) and not missed, trace)
 
 
+class FunctionModel(Model):
+    """A user's own method. It misses its style only where it changes nothing."""
+
+    def __init__(self, rewrite: Callable[[list[str], str], list[str]], styles: Sequence[str]) -> None:
+        super().__init__({"style": list(styles)}, {})
+        self._function = rewrite
+
+    def _rewrite(self, requests: list[Request], sliders: Sliders) -> list[Outcome]:
+        written = [tokenise(" ".join(self._function(list(r.words), r.to["style"]))) for r in requests]
+        return [Outcome(words, ["style"] * (words == r.words)) for words, r in zip(written, requests, strict=True)]
+
+
 def _share_length(requests: list[Request], total: int) -> None:
     """Divide a line's length among its sentences, in proportion to their own."""
     ends = list(accumulate(len(request.words) for request in requests))

@@ -15,6 +15,7 @@ import pandas as pd
 
 from restyle import __version__, storage
 from restyle.errors import UserError
+from restyle.parameters import Params
 
 KEYS = ["system", "seed", "split", "setting", "metric"]
 
@@ -27,6 +28,11 @@ def outputs_folder() -> Path:
         return checkout / "outputs"
     here = Path.cwd()
     return (here.parent if here.name == "notebooks" else here) / "outputs"
+
+
+def folder_of(params: Params) -> Path:
+    name = params.name if params.scale == "cpu" else f"{params.name}-{params.scale}"
+    return Path(params.out).expanduser() if params.out else outputs_folder() / name
 
 
 def hardware() -> str:

@@ -11,7 +11,7 @@ from restyle.data.confounded import in_second_group
 from restyle.data.examples import TrainingSet
 from restyle.data.tokens import tokenise
 from restyle.data.vocabulary import Vocabulary
-from restyle.params import Params
+from restyle.parameters import Params
 from restyle.training import Trainer
 
 

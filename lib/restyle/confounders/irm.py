@@ -13,13 +13,15 @@ from restyle.data.vocabulary import Ids
 from restyle.errors import UserError
 from restyle.nets.classifiers import BagOfWords, TextCNN
 from restyle.nets.layers import by_length, device_of, ended
-from restyle.params import Params
+from restyle.parameters import Params
 from restyle.training import Terms, Trainer
 
 # An environment: the rows of its label 0 and those of its label 1, which are drawn equally often.
 Environment = tuple[list[int], list[int]]
 ROWS = {"bag": 512, "cnn": 32}  # of each label of each environment, in a step
 RATES = {"bag": 2e-2, "cnn": 2e-3}
+# Of a bag-of-words C_o's weights. Without it, C_o memorises the few sentences that C_s gets wrong.
+SHRINKAGE = 3e-3
 
 
 def style_environments(data: TrainingSet) -> list[Environment]:
@@ -95,6 +97,8 @@ class ClassifierTrainer:
             sizes = [len(batch) for batch in batches]
             each = map(risk_and_penalty, margins.split(sizes), self._labels[rows].split(sizes))
             risk, penalty = (torch.stack(terms).mean() for terms in zip(*each, strict=True))
+            if kind == "bag" and phase.startswith("c_o"):
+                risk = risk + SHRINKAGE * classifier.embedding.weight.square().sum()
             weight = penalty_weight * min(1.0, 3 * progress)  # annealed over the first third
             return {"loss": (risk + weight * penalty) / max(1.0, weight), "risk": risk, "penalty": penalty}
 

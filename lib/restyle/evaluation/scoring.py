@@ -71,6 +71,16 @@ class Benchmark:
             confounders=rows["confounder"].tolist() if "confounder" in rows else None,
         )
 
+    def one_for_each(self, outputs: Sequence[str], name: str) -> list[str]:
+        """The outputs, less any blank lines after the last one."""
+        size = len(self.sources)
+        if len(outputs) < size or any(map(str.strip, outputs[size:])):
+            raise UserError(
+                f"{name} has {len(outputs)} lines, but {self.name} has {size} sentences. "
+                "Give one line for each, in order."
+            )
+        return list(outputs[:size])
+
     @functools.cached_property
     def tokens(self) -> list[list[str]]:
         return [_tokens(text) for text in self.sources]
@@ -127,14 +137,11 @@ class Scores:
         return metrics
 
 
-def score(outputs: Sequence[str], benchmark: Benchmark, judges: Panel, name: str = "The output") -> Scores:
-    if len(outputs) != len(benchmark.sources):
-        raise UserError(
-            f"{name} has {len(outputs)} lines, but {benchmark.name} has {len(benchmark.sources)} "
-            "sentences. Give one line for each, in order."
-        )
+def score(outputs: Sequence[str], benchmark: Benchmark, judges: Panel, name: str = "The output", check_order: bool = False) -> Scores:
+    outputs = benchmark.one_for_each(outputs, name)
     sources, written = benchmark.tokens, [_tokens(text) for text in outputs]
-    _warn_if_shuffled(name, sources, written)
+    if check_order:
+        _warn_if_shuffled(name, sources, written)
     table = pd.DataFrame(judges.measure(outputs)).assign(
         one=1,
         hit=[found == wanted for found, wanted in zip(judges.classify(outputs), benchmark.targets, strict=True)],
@@ -156,7 +163,7 @@ def score(outputs: Sequence[str], benchmark: Benchmark, judges: Panel, name: str
         table["kept"] = [words[-1:] == [mark] for words, mark in zip(written, benchmark.confounders, strict=True)]
     references = max(map(len, benchmark.references or [[]]))
     signature = (
-        f"data:{benchmark.name}|n:{len(outputs)}|refs:{references}|judges:{judges.name}"
+        f"data:{benchmark.name}|n:{len(outputs)}|refs:{references}|judges:{getattr(judges, 'name', type(judges).__name__)}"
         f"|norm:lower+numbers+clitics|bleu:4-gram,13a,sacrebleu-{sacrebleu.__version__}"
     )
     return Scores(table, signature)

@@ -16,7 +16,7 @@ _SPACE_BEFORE_MARK = re.compile(r" (?=[.,;:!?%)])")
 
 
 def _content(words: Sequence[str]) -> str:
-    return f" {' '.join(word for word in words if any(map(str.isalnum, word)))} "
+    return f" {' '.join([word for word in words if word[-1].isalnum() or word[0].isalnum()])} "
 
 
 def only_copies(source: Sequence[str], words: Sequence[str]) -> bool:

@@ -13,7 +13,7 @@ from restyle.guided.paraphrase import paraphrase
 from restyle.nets.decoder import LanguageModel
 from restyle.nets.fitting import fit_language_model
 from restyle.nets.layers import device_of, ended, present
-from restyle.params import Params
+from restyle.parameters import Params
 from restyle.training import Terms, Trainer
 
 HE_KL_WEIGHT = 0.1

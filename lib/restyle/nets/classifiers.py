@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from restyle.nets.layers import BiRNN, Embedding, Tokens, max_pool, present
+from restyle.nets.layers import BiRNN, Embedding, Soft, Tokens, max_pool, present
 
 
 class BagOfWords(nn.Module):
@@ -13,7 +13,25 @@ class BagOfWords(nn.Module):
         self.bias = nn.Parameter(torch.zeros(classes))
 
     def forward(self, tokens: Tokens) -> Tensor:
-        return (self.embedding(tokens) * present(tokens)[..., None]).sum(dim=1) + self.bias
+        if isinstance(tokens, Soft):
+            return (self.embedding(tokens) * present(tokens)[..., None]).sum(dim=1) + self.bias
+        # For a table this narrow, gathering has a far quicker backward pass than an embedding.
+        weights = self.embedding.weight.T.gather(1, tokens.flatten().expand(len(self.bias), -1))
+        return (weights.view(-1, *tokens.shape) * present(tokens)).sum(dim=2).T + self.bias
+
+
+class Restricted(nn.Module):
+    """A bag of words that reads only some words."""
+
+    allowed: Tensor
+
+    def __init__(self, allowed: Tensor, classes: int) -> None:
+        super().__init__()
+        self.register_buffer("allowed", allowed)
+        self.bag = BagOfWords(len(allowed), classes)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.bag(ids * self.allowed[ids])
 
 
 class TextCNN(nn.Module):

@@ -87,7 +87,7 @@ class DecoderStepper:
             "limit": limits,
         }
 
-    def expand(self, state: State, time: int, width: int) -> tuple[Tensor, Tensor]:
+    def expand(self, state: State, time: int, width: int, room: Tensor) -> tuple[Tensor, Tensor]:
         memory, rows = self.memory, state["row"]
         if memory is not None:
             memory = Memory(memory.keys[rows], memory.values[rows], memory.mask[rows])

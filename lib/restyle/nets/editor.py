@@ -146,7 +146,6 @@ class EditorStepper:
     lengths: Tensor  # [batch], -1 where free
     drop_costs: Tensor  # [batch, source], for leaving each word of the draft out
     word_costs: Tensor  # [outputs], for writing each word
-    margin: float  # writing is not tried where it is this many nats behind copying
 
     def __post_init__(self) -> None:
         self.first_action = len(self.editor.bias)
@@ -171,7 +170,7 @@ class EditorStepper:
             "placed": zeros,
         }
 
-    def expand(self, state: State, time: int, width: int) -> tuple[Tensor, Tensor]:
+    def expand(self, state: State, time: int, width: int, room: Tensor) -> tuple[Tensor, Tensor]:
         editor, draft, rows, pointer = self.editor, self.draft, state["row"], state["pointer"]
         ends, keyword = self.ends[rows], self.keywords[rows, state["placed"]]
         left = (self.lengths[rows] - time).clamp(min=-1)
@@ -190,7 +189,8 @@ class EditorStepper:
         width = min(width, self.first_action)
         written = actions.new_full((len(rows), width), NEVER)
         ids = torch.zeros_like(written, dtype=torch.long)
-        writers = (actions[:, WRITE] > actions.amax(dim=1) - self.margin).nonzero()[:, 0]
+        # The vocabulary is scored only where a written word stands a chance of staying in the beam.
+        writers = (actions[:, WRITE] > actions.amax(dim=1) - room - 0.5).nonzero()[:, 0]
         if len(writers):
             words = editor.word_logits(self.words, hidden[writers], draft.wanted[rows[writers]])
             best, ids[writers] = (words.log_softmax(dim=-1) - self.word_costs).topk(width)

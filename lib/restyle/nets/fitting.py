@@ -1,6 +1,7 @@
 """Training for the classifiers and language models that steer or judge."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import nn
@@ -18,8 +19,8 @@ def fit_classifier(
     data: TrainingSet,
     attribute: int = 0,
     *,
-    epochs: float,
-    share: float = 1.0,
+    learning_rate: float = 4e-3,
+    **schedule: Any,
 ) -> None:
     weights = torch.tensor(data.label_weights(attribute), device=trainer.device, dtype=torch.float)
 
@@ -28,7 +29,14 @@ def fit_classifier(
         labels = torch.tensor([example.labels[attribute] for example in batch], device=ids.device)
         return {"loss": nn.functional.cross_entropy(classifier(ids), labels, weights)}
 
-    trainer.fit(phase, classifier, data.examples, loss, epochs=epochs, share=share, learning_rate=4e-3)
+    trainer.fit(phase, classifier, data.examples, loss, learning_rate=learning_rate, **schedule)
+
+
+def fit_bag(trainer: Trainer, phase: str, bag: nn.Module, data: TrainingSet) -> None:
+    """A linear model wants larger steps, and batches that are not sorted by length."""
+    steps = max(200, len(data.examples) // 128)
+    epochs = 256 * steps / len(data.examples)
+    fit_classifier(trainer, phase, bag, data, learning_rate=2e-2, epochs=epochs, share=0.02, batch_size=256, by_length=False)
 
 
 def fit_language_model(

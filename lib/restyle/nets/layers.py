@@ -33,7 +33,7 @@ def device_of(module: nn.Module) -> torch.device:
     return next(module.parameters()).device
 
 
-def pad(rows: Sequence[Sequence[int]], device: torch.device, value: int = PAD) -> Tensor:
+def pad(rows: Sequence[Sequence[float]], device: torch.device, value: float = PAD) -> Tensor:
     width = max(1, *map(len, rows))
     return torch.tensor([[*row, *[value] * (width - len(row))] for row in rows], device=device)
 

@@ -13,8 +13,11 @@ NEVER = float("-inf")
 
 
 class Stepper(Protocol):
-    def expand(self, state: State, time: int, width: int) -> tuple[Tensor, Tensor]:
-        """Update `state`; give the log-probabilities and ids of the best next choices."""
+    def expand(self, state: State, time: int, width: int, room: Tensor) -> tuple[Tensor, Tensor]:
+        """Update `state`; give the log-probabilities and ids of the best next choices.
+
+        `room` is how many nats each hypothesis can lose and still be in its beam.
+        """
 
     def advance(self, state: State, choices: Tensor) -> None:
         """Record in `state` the choice that each hypothesis made."""
@@ -35,7 +38,9 @@ def beam_search(
     history = torch.zeros(groups * beam, 0, dtype=torch.long, device=device)
     live = starts
     while len(live):
-        log_probs, choices = stepper.expand(state, history.shape[1], beam)
+        ranked = scores.view(groups, beam)
+        room = (ranked - ranked[:, -1:].maximum(ranked[:, :1] - margin)).flatten()[live]
+        log_probs, choices = stepper.expand(state, history.shape[1], beam, room)
         width = choices.shape[1]
         table = scores.new_full((len(scores), width), NEVER)
         table[:, 0] = scores  # a finished hypothesis keeps its place, and chooses padding

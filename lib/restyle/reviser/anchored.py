@@ -4,12 +4,13 @@ and keep the sentence that the verifier likes best."""
 import random
 from dataclasses import dataclass
 from functools import partial
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
 
-from restyle.data.vocabulary import EOS, NUM, PAD, UNK
+from restyle.data.vocabulary import NUM, PAD, UNK
 from restyle.model import Outcome, Request, Step
 from restyle.nets.editor import EditorStepper
 from restyle.nets.layers import by_length, ended, pad
@@ -18,16 +19,17 @@ from restyle.options import Sliders
 from restyle.reviser.anchored_network import AnchoredNetwork
 from restyle.reviser.base import Reviser
 from restyle.reviser.latent import Sizes
-from restyle.reviser.ranking import Search, changes, faults
+from restyle.reviser.ranking import FAULT, Search, changes, faults
 from restyle.reviser.revision import Goals, revision_step
 
 if TYPE_CHECKING:
     from restyle.data.examples import TrainingSet
 
+ALREADY = 1.1  # log-odds (p = 0.75) at which an input has the style, however high β is
 CONTENT_PULL = 0.1  # of λc · L_BOW in the gradient
-FAULT = 25.0  # the cost of a fault or a missed keyword: more than any one style is worth
 HELD_WORD = 4.0  # nats, times `hold`, to drop or write a confounding word
 NAME = 1.5  # nats to drop an unknown word or a number, which is most often a name or a fact
+SYMBOL = 8.0  # and to drop an emoji or a tag
 
 
 @dataclass
@@ -50,7 +52,7 @@ class Pass:
 
 class AnchoredReviser(Reviser):
     _architecture = "reviser-anchored-1"
-    _first_defaults: ClassVar = {"lambda_c": 0.5, "beta": 0.9, "step_size": 1.0, "rounds": 6, "beam": 4, "content": "all"}
+    _first_defaults: ClassVar = {"lambda_c": 0.75, "beta": 0.95, "step_size": 0.35, "rounds": 6, "beam": 5, "content": "all"}
 
     @classmethod
     def _trained(cls, network: Any, data: "TrainingSet") -> Self:
@@ -77,11 +79,11 @@ class AnchoredReviser(Reviser):
 
     def _rewrite_batch(self, requests: list[Request], sliders: Sliders) -> list[Outcome]:
         search, goals = self._search, self._goals(requests, sliders.content)
-        unmet = self._unmet(goals, goals.source_odds, sliders.required_odds)
+        unmet = self._unmet(goals, goals.source_odds, min(sliders.required_odds, ALREADY))
         best = [Candidate(r.words, 0, 0.0, torch.inf, tuple(names)) for r, names in zip(requests, unmet, strict=True)]
         passes: list[list[Pass]] = [[] for _ in requests]
         todo = [at for at, r in enumerate(requests) if unmet[at] or r.lacking(r.words) or r.length not in (None, len(r.words))]
-        steps = sorted({max(1, round(sliders.rounds * (at + 1) / search.points)) for at in range(search.points)})
+        steps = search.steps(sliders.rounds)
         for _ in range(search.passes):
             if not todo:
                 break
@@ -149,9 +151,8 @@ class AnchoredReviser(Reviser):
             max(len(phrases), request.length - sum(phrase.count(" ") for phrase in phrases)) if request.length else -1
             for request, phrases in zip(requests, due, strict=True)
         ]
-        kept = pad([[f" {word} " in f" {' '.join(r.keywords)} " for word in [*draft, "</s>"]] for r, draft in zip(requests, drafts, strict=True)], device, False)
         held = HELD_WORD * sliders.hold * network.verifier.confounding
-        drop_costs = FAULT * kept + NAME * ((ids == UNK) | (ids == NUM)) + held[ids] + 0.5 * sliders.lambda_c * (ids > EOS)
+        drop_costs = held[ids] + self._drop_costs(requests, drafts, ids, sliders.lambda_c)
 
         def spread(tensor: Tensor) -> Tensor:
             return tensor.repeat_interleave(len(steps), dim=0)
@@ -164,7 +165,6 @@ class AnchoredReviser(Reviser):
             spread(torch.tensor(lengths, device=device)),
             spread(drop_costs),
             held[: network.sizes.outputs],
-            search.margin,
         )
         beams = iter(beam_search(stepper, stepper.start(), sliders.beam, search.margin))
         return [
@@ -176,32 +176,62 @@ class AnchoredReviser(Reviser):
             for draft, phrases in zip(drafts, due, strict=True)
         ]
 
+    def _drop_costs(self, requests: list[Request], drafts: list[list[str]], ids: Tensor, lambda_c: float) -> Tensor:
+        """What the search pays for leaving out each word of a draft. An old style's words pay it back."""
+        verifier, names = self._network.verifier, list(self._trained_attributes)
+
+        def cost(word: str, known: int, keywords: str) -> float:
+            if f" {word} " in keywords:
+                return FAULT
+            return 0.5 * lambda_c + (known in (UNK, NUM)) * (NAME if word[0].isalnum() else SYMBOL)
+
+        costs = [
+            [*map(cost, draft, row, repeat(f" {' '.join(request.keywords)} ")), 0.0]
+            for request, draft, row in zip(requests, drafts, ids.tolist(), strict=True)
+        ]
+        total = pad(costs, self._device, 0.0)
+        for name, first in zip(names, verifier.first_labels, strict=True):
+            labels = [self.attributes[name].index(r.to[name]) if name in r.to else -1 for r in requests]
+            rows = ids.new_tensor(labels)[:, None]
+            total -= self._search.unease * verifier.foreignness[first + rows, ids] * (rows >= 0)
+        return total
+
     def _rank(self, requests: list[Request], found: list[list[Candidate]], goals: Goals, sliders: Sliders) -> list[list[Candidate]]:
         """Each sentence's best distinct candidates, cheapest first."""
         search = self._search
         pools = [_distinct(candidates) if search.rerank else _likeliest_at_end(candidates) for candidates in found]
         owners = [at for at, pool in enumerate(pools) for _ in pool]
         flat, theirs = [candidate for pool in pools for candidate in pool], goals[owners]
-        odds = self._text_odds([candidate.words for candidate in flat], theirs)
+        sentences = [candidate.words for candidate in flat]
+        odds = self._text_odds(sentences, theirs)
         required = torch.where(theirs.asked, sliders.required_odds, theirs.source_odds.clamp(max=1.0))
-        shortfalls = (required - odds).clamp(min=0).sum(dim=1).tolist()
+        stored = len(self._trained_attributes)
+        leftovers = self._network.verifier.leftovers(self._ids(sentences), theirs.targets[:, :stored].long())
+        short = required - odds
+        style_costs = (search.shortfall * short.relu() + (short + search.headroom).relu() * theirs.asked).sum(dim=1)
+        style_costs += search.leftover * (leftovers * theirs.asked[:, :stored]).sum(dim=1)
         unmet = self._unmet(theirs, odds, sliders.required_odds)
-        for candidate, at, shortfall, names in zip(flat, owners, shortfalls, unmet, strict=True):
+        for candidate, at, style_cost, names in zip(flat, owners, style_costs.tolist(), unmet, strict=True):
             request, words = requests[at], candidate.words
             candidate.unmet = tuple(names)
             candidate.cost = (
-                search.shortfall * shortfall
+                style_cost
                 + search.change * sliders.lambda_c * changes(request.words, words)
                 - search.likelihood * candidate.likelihood
-                + FAULT * (faults(request.words, words, not request.length and not request.keywords) + len(request.lacking(words)))
+                + faults(request.words, words, not request.length and not request.keywords)
+                + FAULT * len(request.lacking(words))
             )
-        pools = [sorted(pool, key=lambda candidate: candidate.cost)[: search.shortlist] for pool in pools]
+        # Keywords and lengths strain the language most, so there the language model reads every candidate.
+        pools = [
+            pool if request.keywords or request.length else sorted(pool, key=lambda c: c.cost)[: search.shortlist]
+            for request, pool in zip(requests, pools, strict=True)
+        ]
         self._charge_for_fluency(pools, goals)
         return [sorted(pool, key=lambda candidate: candidate.cost) for pool in pools]
 
     def _charge_for_fluency(self, pools: list[list[Candidate]], goals: Goals) -> None:
         """Add each candidate's surprise under a language model of the target style."""
-        language, device = self._network.verifier.language, self._device
+        language, search, device = self._network.verifier.language, self._search, self._device
         labels = goals.targets[:, : len(language.classes)].long().tolist()
         flat = [(candidate, wanted) for pool, wanted in zip(pools, labels, strict=True) for candidate in pool]
         rows = [wanted + self._vocabulary.encode(candidate.words) for candidate, wanted in flat]
@@ -211,7 +241,7 @@ class AnchoredReviser(Reviser):
             return language(ended([row[split:] for row in batch], device), pad([row[:split] for row in batch], device))
 
         for (candidate, _), score in zip(flat, by_length(log_likelihood, rows, 64).tolist(), strict=True):
-            candidate.cost -= self._search.fluency * score
+            candidate.cost -= search.fluency * (score + search.token_allowance * len(candidate.words))
 
     @torch.no_grad()
     def _trace(self, request: Request, passes: list[Pass], sliders: Sliders) -> list[Step]:
@@ -228,7 +258,7 @@ class AnchoredReviser(Reviser):
             points.append(made.path[steps])
             sentences += [pool[0].words for pool in ranked]
             sentences[chosen] = made.chosen.words
-        return self._describe(torch.cat(points), sentences, goals, chosen)
+        return self._describe(torch.cat(points), sentences, request, chosen)
 
 
 def _distinct(candidates: list[Candidate]) -> list[Candidate]:

@@ -12,7 +12,7 @@ from restyle.data.examples import TrainingSet
 from restyle.data.vocabulary import Ids
 from restyle.nets.editor import Edit
 from restyle.nets.layers import by_length, ended
-from restyle.params import Params
+from restyle.parameters import Params
 from restyle.reviser.anchored_network import AnchoredNetwork
 from restyle.reviser.drafts import Triple, swapped_drafts
 from restyle.reviser.latent import Sizes, kl_from_prior, log_odds, sample
@@ -51,9 +51,9 @@ def train_anchored(data: TrainingSet, params: Params, trainer: Trainer) -> Ancho
     for done in range(params.redraft_rounds):
         share = 1 / (params.redraft_rounds - done)
         redraft = partial(verified_drafts, network, data, params, trainer.allowance(0.55 * share))
-        # Each round keeps the one before, and some swapped drafts for the variety of their words.
+        # Each round keeps some of the one before, and some swapped drafts for the variety of their words.
         earlier, rewritten = rewritten, trainer.once(f"redrafts-{done}", redraft)
-        triples = rewritten + earlier + swapped[done :: params.redraft_rounds][: 500 + len(rewritten) // 4]
+        triples = rewritten + earlier[::3] + swapped[done :: params.redraft_rounds][: 500 + len(rewritten) // 4]
         epochs = params.epochs if params.minutes else 1
         fit_editor(network, f"redraft-{done}", triples, data, params, trainer, epochs=epochs, share=0.95 * share**1.5, first=False)
     return network
@@ -67,7 +67,7 @@ def fit_editor(
     def verdicts(rows: list[Ids]) -> Tensor:
         ids = ended(rows, trainer.device)
         styles = [verifier(ids, at)[:, :-1] for at in range(len(data.classes))]
-        return torch.cat([*styles, verifier.confounder_logits(ids)], dim=1)
+        return torch.cat([*styles, verifier.orthogonal(ids)], dim=1)
 
     judged = by_length(verdicts, [target for _, target, _ in triples])
     # Noise changes lengths, so it is drawn before batches of a like length are made.

@@ -113,12 +113,14 @@ class Reviser(NeuralModel):
         short = (goals.asked & (odds < required)).tolist()
         return [[a.name for a, missed in zip(self._steered, row, strict=True) if missed] for row in short]
 
-    def _describe(self, path: Tensor, sentences: list[list[str]], goals: Goals, chosen: int) -> list[Step]:
-        """The trajectory of one sentence, whose `goals` are one row."""
-        goals = goals[[0] * len(path)]
+    def _describe(self, path: Tensor, sentences: list[list[str]], request: Request, chosen: int) -> list[Step]:
+        """The trajectory of one sentence."""
+        goals = self._goals([request], "all")[[0] * len(path)]
         on_latent = goals.probability(goals.latent_odds(self._steered, path)).tolist()
         on_text = goals.probability(self._text_odds(sentences, goals)).tolist()
         return [
-            {"step": at, "words": words, "p_target": on_latent[at], "p_text": on_text[at], "chosen": at == chosen, "latent": path[at].cpu()}
+            {"step": at, "words": words, "p_target": on_latent[at], "p_text": on_text[at], "chosen": at == chosen, "latent": path[at].cpu().numpy(),
+             "p_length": request.length and min(len(words), request.length) / max(len(words), request.length),
+             "p_keywords": 1 - len(request.lacking(words)) / len(request.keywords) if request.keywords else None}
             for at, words in enumerate(sentences)
         ]

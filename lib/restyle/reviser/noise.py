@@ -11,6 +11,7 @@ from restyle.nets.editor import Edit
 
 # How often each kind of draft is drawn. The rest differ from their target in style alone.
 KINDS = {"same": 0.04, "keyword": 0.13, "longer": 0.09, "shorter": 0.07, "word": 0.04, "empty": 0.01}
+UNPUNCTUATED = 0.06  # people often type no closing mark, and should not be given one
 
 
 class Noise:
@@ -37,6 +38,8 @@ class Noise:
 
     def edit(self, flipped: Ids, target: Ids, at: int) -> Edit:
         """One way to reach `target`, which is example `at` or a rewrite in that example's style."""
+        if random.random() < UNPUNCTUATED:
+            flipped, target = self._split(flipped)[0], self._split(target)[0]
         kind = random.choices([*KINDS, "style"], [*KINDS.values(), 1 - sum(KINDS.values())])[0]
         if kind == "style":
             return Edit(flipped, target, tell_length=random.random() < 0.05)
@@ -48,7 +51,7 @@ class Noise:
         elif kind == "shorter":
             edit = Edit(self._pad(draft), target, tell_length=True)
         elif kind == "word":
-            place = random.randrange(len(draft))
+            place = random.randrange(len(draft) or 1)
             return Edit(draft[:place] + self._span(random.randint(0, 1)) + draft[place + 1 :], target)
         else:
             return Edit(target if kind == "same" else [], target)

@@ -49,7 +49,7 @@ class PaperReviser(Reviser):
         # β binds the predictor on z here; the text has met a style when it is the likeliest.
         missed = self._unmet(goals, self._text_odds(sentences, goals), 0.0)
         return [
-            Outcome(words, missed[at], partial(self._trace, path[at, : stop + 1].clone(), requests[at], words, sliders))
+            Outcome(words, missed[at], partial(self._trace, path[at, : stop + 1].clone(), requests[at], words))
             for at, (words, stop) in enumerate(zip(sentences, stops.tolist(), strict=True))
         ]
 
@@ -105,6 +105,6 @@ class PaperReviser(Reviser):
         return [self._vocabulary.decode(best[0][0], source) for best, source in zip(found, sources, strict=True)]
 
     @torch.no_grad()
-    def _trace(self, path: Tensor, request: Request, result: list[str], sliders: Sliders) -> list[Step]:
+    def _trace(self, path: Tensor, request: Request, result: list[str]) -> list[Step]:
         sentences = [*self._spell(path[:-1], [request] * (len(path) - 1), beam=1), result]
-        return self._describe(path, sentences, self._goals([request], sliders.content), len(path) - 1)
+        return self._describe(path, sentences, request, len(path) - 1)

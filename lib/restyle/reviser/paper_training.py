@@ -9,7 +9,7 @@ from restyle.data.examples import Example, TrainingSet
 from restyle.data.vocabulary import Ids
 from restyle.nets.fitting import fit_classifier
 from restyle.nets.layers import by_length, ended
-from restyle.params import Params
+from restyle.parameters import Params
 from restyle.reviser.latent import LatentSpace, Sizes, kl_from_prior, sample
 from restyle.reviser.paper_network import PaperNetwork
 from restyle.training import Terms, Trainer

@@ -5,7 +5,7 @@ import time
 
 from restyle.data.examples import TrainingSet
 from restyle.model import Request
-from restyle.params import Params
+from restyle.parameters import Params
 from restyle.reviser.anchored import AnchoredReviser
 from restyle.reviser.anchored_network import AnchoredNetwork
 from restyle.reviser.drafts import Triple, other_label
@@ -22,7 +22,7 @@ def verified_drafts(network: AnchoredNetwork, data: TrainingSet, params: Params,
     """
     deadline, vocabulary = time.monotonic() + seconds, data.vocabulary
     model = AnchoredReviser._trained(network, data)
-    sliders, names = model._sliders(), list(data.attributes)
+    sliders, names = model._sliders(beta=0.9, beam=4), list(data.attributes)
     by_labels: dict[tuple[int, ...], list[int]] = {}
     for at, example in enumerate(data.examples):
         by_labels.setdefault(example.labels, []).append(at)

@@ -1,11 +1,13 @@
 """What judges the decoded text, because the predictors on z are easily fooled."""
 
 
+from itertools import accumulate
+
 import torch
 from torch import Tensor, nn
 
 from restyle.data.vocabulary import UNK
-from restyle.nets.classifiers import BagOfWords, BiLSTM, TextCNN
+from restyle.nets.classifiers import BiLSTM, Restricted, TextCNN
 from restyle.nets.decoder import LanguageModel
 
 
@@ -15,7 +17,7 @@ class Verifier(nn.Module):
     Half-flipped sentences ("great food but rude staff") fall in that class, so they do not pass.
     """
 
-    confounding: Tensor
+    foreignness: Tensor
 
     def __init__(self, vocabulary: int, outputs: int, classes: list[int], hidden: int) -> None:
         super().__init__()
@@ -26,8 +28,14 @@ class Verifier(nn.Module):
         )
         self.language = LanguageModel(outputs, width * 3 // 2, hidden, classes)
         # C_o. It reads the confounding words alone, and the first attribute's readers all others.
-        self.orthogonal = BagOfWords(vocabulary, classes[0])
-        self.register_buffer("confounding", torch.zeros(vocabulary, dtype=torch.bool))
+        self.orthogonal = Restricted(torch.zeros(vocabulary, dtype=torch.bool), classes[0])
+        # For each label of each attribute in turn: how clearly each word belongs to another label.
+        self.register_buffer("foreignness", torch.zeros(sum(classes), vocabulary))
+        self.first_labels = [0, *accumulate(classes)][:-1]
+
+    @property
+    def confounding(self) -> Tensor:  # [vocab], true or false
+        return self.orthogonal.allowed
 
     def member_logits(self, ids: Tensor, attribute: int) -> Tensor:  # [members, batch, labels + 1]
         if attribute == 0:
@@ -37,5 +45,6 @@ class Verifier(nn.Module):
     def forward(self, ids: Tensor, attribute: int) -> Tensor:  # [batch, labels + 1]
         return self.member_logits(ids, attribute).mean(dim=0)
 
-    def confounder_logits(self, ids: Tensor) -> Tensor:  # [batch, labels]
-        return self.orthogonal(ids * self.confounding[ids])
+    def leftovers(self, ids: Tensor, labels: Tensor) -> Tensor:  # [batch, attribute]
+        rows = labels + labels.new_tensor(self.first_labels)
+        return self.foreignness[rows[:, :, None], ids[:, None]].sum(dim=2)

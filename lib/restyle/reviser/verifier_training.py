@@ -1,28 +1,35 @@
 """Training the verifier: its readers, its language model and, given sources, C_o."""
 
 import random
+from itertools import pairwise
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from restyle.confounders.screen import require_variation, screen
+from restyle.confounders.screened import confounding_words
 from restyle.data.examples import Example, TrainingSet
-from restyle.nets.fitting import fit_language_model
+from restyle.data.vocabulary import BOS, FIRST_WORD, Ids
+from restyle.nets.fitting import fit_bag, fit_language_model
 from restyle.nets.layers import drop_words, ended
-from restyle.params import Params
+from restyle.parameters import Params
 from restyle.reviser.noise import Noise
 from restyle.reviser.verifier import Verifier
 from restyle.training import Terms, Trainer
 
-JOINED = 0.25  # of batches: two sentences as one, of one label or of two
+SMOOTHING = 2.0
+JOINED = 0.12  # of batches: two sentences as one, of one label or of two
+HALF_FLIPPED = 0.3  # of sentences with two style words or more, one is swapped
+STYLE_WORD = 0.7  # nats of foreignness to another label
 
 
 def fit_readers(verifier: Verifier, data: TrainingSet, params: Params, trainer: Trainer) -> None:
     verifier.to(trainer.device)
     if params.deconfound and any(example.dataset for example in data.examples):
-        require_variation(data)
-        verifier.confounding.copy_(torch.from_numpy(screen(data).confounders(params.screen_threshold)))
-        _fit_orthogonal(verifier, data, trainer)
+        verifier.confounding.copy_(confounding_words(data, params.screen_threshold))
+        fit_bag(trainer, "orthogonal", verifier.orthogonal, data)
+    verifier.foreignness.copy_(torch.cat([_foreignness(data, at) for at in range(len(data.classes))]))
+    verifier.foreignness[: data.classes[0], verifier.confounding] = 0
     for attribute in range(len(data.classes)):
         _fit_reader(verifier, data, attribute, params, trainer)
 
@@ -38,12 +45,49 @@ def fit_fluency(verifier: Verifier, data: TrainingSet, params: Params, trainer: 
     fit_language_model(trainer, "language", verifier.language, examples, epochs=params.language_epochs, share=0.2)
 
 
+def _foreignness(data: TrainingSet, attribute: int) -> Tensor:  # [labels, vocab]
+    """By how many nats, past the first, some other label uses each word more than this one."""
+    counts = np.full((data.classes[attribute], len(data.vocabulary)), SMOOTHING)
+    for example in data.examples:
+        counts[example.labels[attribute], example.ids] += 1
+    rates = np.log(counts / counts.sum(axis=1, keepdims=True))
+    gaps = (rates.max(axis=0) - rates - 1).clip(min=0)
+    gaps[:, :FIRST_WORD] = 0
+    return torch.from_numpy(gaps)
+
+
+class _HalfFlipper:
+    """Now and then swaps one of a sentence's style words and leaves the others, which makes it "mixed"."""
+
+    def __init__(self, data: TrainingSet, attribute: int, foreignness: Tensor) -> None:
+        self.mixed = len(foreignness)
+        foreign = [set(row.nonzero()[:, 0].tolist()) for row in foreignness > STYLE_WORD]
+        self.own = [set().union(*foreign) - words for words in foreign]
+        # For each label and preceding word, the words of other labels that real sentences put there.
+        self.swaps: dict[tuple[int, int], list[int]] = {}
+        for example in data.examples:
+            for before, word in pairwise([BOS, *example.ids]):
+                for label in range(self.mixed) if word in self.own[example.labels[attribute]] else ():
+                    if word in foreign[label]:
+                        self.swaps.setdefault((label, before), []).append(word)
+
+    def __call__(self, ids: Ids, label: int) -> tuple[Ids, int]:
+        places = [at for at, word in enumerate(ids) if word in self.own[label]]
+        if len(places) > 1 and random.random() < HALF_FLIPPED:
+            at = random.choice(places)
+            if swaps := self.swaps.get((label, ids[at - 1] if at else BOS)):
+                return [*ids[:at], random.choice(swaps), *ids[at + 1 :]], self.mixed
+        return ids, label
+
+
 def _fit_reader(verifier: Verifier, data: TrainingSet, attribute: int, params: Params, trainer: Trainer) -> None:
     noise, mixed = Noise(data), data.classes[attribute]
     weights = torch.tensor([*data.label_weights(attribute), 1.0], device=trainer.device, dtype=torch.float)
 
+    half_flip = _HalfFlipper(data, attribute, verifier.foreignness[verifier.first_labels[attribute] :][:mixed])
+
     def loss(batch: list[Example], _: float) -> Terms:
-        rows = [(example.ids, example.labels[attribute]) for example in batch]
+        rows = [half_flip(example.ids, example.labels[attribute]) for example in batch]
         if random.random() < JOINED:
             others = random.choices(data.examples, k=len(rows))
             rows = [
@@ -58,14 +102,3 @@ def _fit_reader(verifier: Verifier, data: TrainingSet, attribute: int, params: P
     share = 0.12 / len(data.classes)
     readers, epochs = verifier.readers[attribute], params.classifier_epochs
     trainer.fit(f"verifier-{attribute}", readers, data.examples, loss, epochs=epochs, share=share, learning_rate=4e-3)
-
-
-def _fit_orthogonal(verifier: Verifier, data: TrainingSet, trainer: Trainer) -> None:
-    weights = torch.tensor(data.label_weights(0), device=trainer.device, dtype=torch.float)
-
-    def loss(batch: list[Example], _: float) -> Terms:
-        logits = verifier.confounder_logits(ended([example.ids for example in batch], trainer.device))
-        labels = torch.tensor([example.labels[0] for example in batch], device=trainer.device)
-        return {"loss": nn.functional.cross_entropy(logits, labels, weights)}
-
-    trainer.fit("orthogonal", verifier.orthogonal, data.examples, loss, epochs=2, share=0.02, learning_rate=2e-2, by_length=False)

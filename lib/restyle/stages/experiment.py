@@ -4,7 +4,6 @@ import hashlib
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,15 +15,15 @@ from restyle.errors import UserError
 from restyle.evaluation.judges import Judges
 from restyle.evaluation.pretrained import PretrainedJudges
 from restyle.evaluation.scoring import Benchmark, Scores, score
-from restyle.params import Params, variants_of
-from restyle.runs import RunFolder, outputs_folder
+from restyle.parameters import Params, variants_of
+from restyle.runs import RunFolder, folder_of
+from restyle.stages.evaluating import open_judges, store_benchmark, with_intervals
 from restyle.stages.fitting import Fitter
 from restyle.stages.loading import load
 from restyle.stages.tuning import rewrite_all
 from restyle.training import Callback
 
 SHIPPED = {("yelp", "best"): "yelp", ("yelp", "paper"): "yelp-paper", ("categories", "best"): "categories"}
-WITH_INTERVALS = ("accuracy", "bleu", "self_bleu", "g")
 PRETRAINED_METRICS = ("accuracy", "ppl", "g", "meaning")
 COLLAPSED_KL = 1.0  # nats a sentence
 
@@ -32,10 +31,9 @@ COLLAPSED_KL = 1.0  # nats a sentence
 class Experiment:
     def __init__(self, given: Mapping[str, Any]) -> None:
         self.variants = variants_of(given)
-        self.params = params = next(iter(self.variants.values()))
-        name = params.name if params.scale == "cpu" else f"{params.name}-{params.scale}"
-        self.folder = RunFolder(Path(params.out).expanduser() if params.out else outputs_folder() / name)
-        self._pretrained = PretrainedJudges()
+        self.params = next(iter(self.variants.values()))
+        self.folder = RunFolder(folder_of(self.params))
+        self.pretrained = PretrainedJudges()
 
     def __repr__(self) -> str:
         params = self.params
@@ -47,8 +45,8 @@ class Experiment:
     @cached_property
     def judges(self) -> Judges:
         """Trained on unconfounded data, on first use. Yelp's ship."""
-        if (self.params.task, self.params.scale) == ("yelp", "cpu"):
-            return Judges.open(storage.PRETRAINED / "yelp-judges")
+        if self._has_shipped_judges:
+            return open_judges("yelp")
         corpus = self.corpus("complete")
         if self.params.task == "punctuation":  # marks are compared directly
             corpus = corpus.drop(columns="confounder")
@@ -60,6 +58,7 @@ class Experiment:
             if not params.shipped:
                 self._fitter(params, callbacks).model(name, self.judges)
                 warn_of_collapse(self.curves(name))
+        store_benchmark(self.folder.path, self.benchmark(split="test"), self._has_shipped_judges)
 
     def curves(self, name: str | None = None) -> pd.DataFrame:
         return pd.read_csv(self.folder.path / "curves" / f"{name or self.params.recipe}.csv")
@@ -84,7 +83,7 @@ class Experiment:
         """Rewrite a benchmark with a model, store the rewrites, and record their scores."""
         name, benchmark = name or self.params.recipe, benchmark or self.benchmark()
         model, split = model or self.model(name), benchmark.name.rpartition("-")[2]
-        file = "-".join([name, *[setting] * (setting != "default"), *[split] * (split != "test")])
+        file = _file_name(name, setting, split)
         asked = [benchmark.sources, benchmark.targets, benchmark.keywords, benchmark.lengths]
         inputs = {"model": _weights_hash(model), "sliders": model._defaults | options, "search": model._notes.get("search"), "data": _digest(repr(asked).encode())}
         path = self.folder.path / "rewrites" / f"{file}.txt"
@@ -94,11 +93,30 @@ class Experiment:
                 storage.write_text(path, "".join(f"{text}\n" for text in rewrite_all(model, benchmark, **options)))
         return self.record(name, setting, read_lines(path), benchmark)
 
+    def rewrites(self, name: str | None = None, setting: str = "default") -> list[str]:
+        """What `revise` stored."""
+        file = _file_name(name or self.params.recipe, setting, self.params.split)
+        if not (path := self.folder.path / "rewrites" / f"{file}.txt").exists():
+            raise UserError(f"{path} is missing. Run 30_revise.ipynb first.")
+        return read_lines(path)
+
+    def revise_all(self) -> pd.DataFrame:
+        """Every model at its defaults, and the first at each of the run's `settings` too."""
+        benchmark = self.benchmark()
+        self.record("copy", "default", benchmark.sources, benchmark)
+        if benchmark.references:
+            self.record("reference", "default", [its[0] for its in benchmark.references], benchmark)
+        for name in self.variants:
+            self.revise(name)
+        for setting, options in self.params.settings.items():
+            self.revise(setting=setting, **options)
+        return self.table("accuracy", "ppl", "overlap", "noun", "bleu2", "self_bleu", "bleu", "g")
+
     def record(self, system: str, setting: str, outputs: Sequence[str], benchmark: Benchmark, *, pretrained: bool = True) -> Scores:
-        scores = score(outputs, benchmark, self.judges)
-        values = with_intervals(scores)
+        scores = score(outputs, benchmark, self.judges, system)
+        values = with_intervals(scores) | {"judge_accuracy": next(iter(self.judges.facts["accuracy"].values()))}
         if pretrained and self.params.pretrained_judges:
-            outside = with_intervals(score(outputs, benchmark, self._pretrained))
+            outside = with_intervals(score(outputs, benchmark, self.pretrained))
             values |= {f"pretrained_{key}": value for key, value in outside.items() if key.startswith(PRETRAINED_METRICS)}
         seed = self.variants.get(system, self.params).seed
         self.folder.record(system, seed, benchmark.name.rpartition("-")[2], setting, values)
@@ -111,18 +129,15 @@ class Experiment:
         table = rows.pivot_table(index=["system", "setting"], columns="metric", values="value")
         return table[[metric for metric in metrics if metric in table]].round(1)
 
+    @property
+    def _has_shipped_judges(self) -> bool:
+        return (self.params.task, self.params.scale) == ("yelp", "cpu")
+
     def _fitter(self, params: Params, callbacks: Sequence[Callback] = ()) -> Fitter:
         reversed_dev = None
         if params.task in CONFOUNDED:
             reversed_dev = self.corpus("reversed").query("split == 'dev'")
         return Fitter(self.folder, self.corpus(), params, callbacks, reversed_dev)
-
-
-def with_intervals(scores: Scores) -> dict[str, float]:
-    values = dict(scores.metrics)
-    for metric in set(WITH_INTERVALS) & set(values):
-        values[f"{metric}_low"], values[f"{metric}_high"] = scores.interval(metric)
-    return values
 
 
 def warn_of_collapse(curves: pd.DataFrame) -> None:
@@ -133,6 +148,10 @@ def warn_of_collapse(curves: pd.DataFrame) -> None:
             "little. Lower kl_weight or raise bow_weight.",
             stacklevel=2,
         )
+
+
+def _file_name(system: str, setting: str, split: str) -> str:
+    return "-".join([system, *[setting] * (setting != "default"), *[split] * (split != "test")])
 
 
 def _digest(content: bytes) -> str:

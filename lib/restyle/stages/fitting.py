@@ -20,7 +20,7 @@ from restyle.guided.model import GuidedModel
 from restyle.guided.training import train_guided
 from restyle.nets.layers import pick_device
 from restyle.neural import NeuralModel
-from restyle.params import GUIDE_ONLY, Params
+from restyle.parameters import GUIDE_ONLY, Params
 from restyle.reviser.anchored import AnchoredReviser
 from restyle.reviser.anchored_training import train_anchored
 from restyle.reviser.paper import PaperReviser
@@ -46,7 +46,7 @@ class Fitter:
         with self.folder.stage("judges", inputs, "judges/judges.json", overwrite=self.params.overwrite) as needed:
             if needed:
                 trainer = replace(self._trainer("judges", seconds), seed=0)
-                train_judges(corpus, trainer).save(self.folder.path / "judges")
+                train_judges(corpus, trainer, limit=self.params.max_sentences if seconds else 200_000).save(self.folder.path / "judges")
         return Judges.open(self.folder.path / "judges")
 
     def model(self, name: str, judges: Panel | None, seconds: float | None = None) -> Any:
@@ -69,7 +69,7 @@ class Fitter:
         return model
 
     def classifiers(self, data: TrainingSet, trainer: Trainer | None = None) -> Classifiers:
-        return train_classifiers(data, self.params, trainer or self._shared_trainer(None), self.reversed_dev)
+        return train_classifiers(data, self.params, trainer or self.shared_trainer(), self.reversed_dev)
 
     def training_set(self) -> TrainingSet:
         params = self.params
@@ -78,7 +78,7 @@ class Fitter:
     def _train(self, trainer: Trainer) -> NeuralModel:
         data, params = self.training_set(), self.params
         if params.method == "guided":
-            shared = self._shared_trainer(trainer)
+            shared = self.shared_trainer(trainer)
             network = train_guided(data, params, trainer, shared, self._guides(data, shared))
             model = GuidedModel._trained(network, data)
             model._notes["paraphrases_first"] = params.guide == "paraphrase"
@@ -101,7 +101,7 @@ class Fitter:
         seconds = seconds or (params.minutes and 60 * params.minutes)
         return Trainer(self.folder.cache(stage), params.seed, pick_device(params.device), self.callbacks, seconds)
 
-    def _shared_trainer(self, own: Trainer | None) -> Trainer:
+    def shared_trainer(self, own: Trainer | None = None) -> Trainer:
         """For phases that every guided variant with these sizes and data has in common."""
         common = {key: value for key, value in self.params.for_training().items() if key not in GUIDE_ONLY.split()}
         digest = hashlib.sha256(json.dumps([common, content_hash(self.corpus)]).encode()).hexdigest()
@@ -122,7 +122,7 @@ class Fitter:
         self._set_sliders(model)
         free = {"lambda_c", "beta"} & set(model._defaults) - set(self.params.sliders)
         if free and judges:
-            rows = 40 if self.params.scale == "smoke" else 150
+            rows = 30 if self.params.scale == "smoke" else int(min(150, 10 + 20 * (self.params.minutes or 10)))
             model._defaults |= tune(model, Benchmark.of("tuning", self.corpus, "dev", rows), judges, free)
 
     def _map_sample(self, model: NeuralModel) -> list[list[str]]:

@@ -15,10 +15,11 @@ CONTENT_FACTORS = (0.3, 1.0, 2.5)  # of the recipe's own λc
 BETAS = (0.7, 0.9, 0.98)
 
 
-def rewrite_all(model: Model, benchmark: Benchmark, **options: Any) -> list[str]:
+def rewrite_all(model: Model, benchmark: Benchmark, flip: bool = True, **options: Any) -> list[str]:
+    """Without `flip`, only the benchmark's keywords and lengths are asked for."""
     size = len(benchmark.sources)
     lines = [
-        Line(text, resolve_targets(target, model.attributes), [keyword] if keyword else [], length)
+        Line(text, resolve_targets(target if flip else None, model.attributes), [keyword] if keyword else [], length)
         for text, target, keyword, length in zip(
             benchmark.sources, benchmark.targets, benchmark.keywords or [""] * size, benchmark.lengths or [None] * size, strict=True
         )

@@ -60,7 +60,7 @@ class Params(BaseModel):
     attribute_weight: NonNegativeFloat = 4
     retrain_samples: NonNegativeInt = 30_000
     redraft_rounds: NonNegativeInt = 2
-    redraft_sentences: PositiveInt = 30_000
+    redraft_sentences: PositiveInt = 24_000
     distil: bool = True
     deconfound: bool = True
     screen_threshold: PositiveFloat = 0.4

@@ -1,0 +1,124 @@
+"""What each command does. Imports are late, so that a command pays only for what it uses."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import restyle
+from restyle import storage
+from restyle.errors import UserError
+
+
+def lab(folder: Path | None) -> None:
+    home = storage.bundled("notebooks").parent
+    folder = (folder or (Path("restyle-lab") if home == storage.PACKAGE else home)).resolve()
+    for name in ("notebooks", "params"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for file in storage.bundled(name).iterdir():
+            if file.is_file() and not (folder / name / file.name).exists():
+                shutil.copyfile(file, folder / name / file.name)
+    os.environ.setdefault("RESTYLE_OUTPUTS", str(folder / "outputs"))
+    os.chdir(folder)
+    start = "--LabApp.default_url=/lab/tree/notebooks/00_playground.ipynb"
+    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", start])
+
+
+def transfer(
+    text: str | None,
+    path: str | None,
+    column: str | None,
+    output: Path | None,
+    model: str,
+    device: str,
+    to: list[str],
+    as_json: bool,
+    **options: Any,
+) -> None:
+    from restyle.data.lines import stream_lines
+    from restyle.data.new_column import add_column, chunks, refuse_same_file
+
+    if column and not (path and output):
+        raise UserError("--column needs --input for the table and --output for its copy.")
+    if path and not column and Path(path).suffix.lower() in (".xlsx", ".parquet"):
+        raise UserError(f"{path} is a table: say which column to rewrite with --column.")
+    loaded = restyle.load(model, device)
+    options["to"] = _targets(to, loaded.attributes)
+    loaded.transfer([], **options)  # checks the options before anything is read or written
+
+    with ExitStack() as stack:
+        bar = stack.enter_context(_progress_bar()) if output else None
+
+        def rewrite(texts: list[str]) -> list[Any]:
+            rewrites = loaded.transfer(texts, **options)
+            if bar is not None:
+                bar.update(len(texts))
+            return rewrites
+
+        if column and path and output:
+            add_column(Path(path), column, output, lambda texts: [r.text for r in rewrite(texts)])
+            return
+        file = sys.stdout
+        if output:
+            refuse_same_file(Path(path or ""), output)
+            file = stack.enter_context(stack.enter_context(storage.replacing(output)).open("w", encoding="utf-8"))
+        for texts in chunks(stream_lines(path) if path else (text or "").split("\n")):
+            print(*_printed(rewrite(texts), as_json), sep="\n", file=file, flush=True)
+
+
+def _targets(asked: list[str], attributes: dict[str, list[Any]]) -> dict[str, Any]:
+    from restyle.options import resolve_targets
+
+    targets: dict[str, Any] = {}
+    for item in asked:
+        name, pair, label = item.partition("=")
+        found = resolve_targets({name: label} if pair else item, attributes)
+        if any(targets.get(name, label) != label for name, label in found.items()):
+            raise UserError(f'--to asks for two styles of "{next(iter(found))}". Choose one.')
+        targets |= found
+    return targets
+
+
+def _printed(rewrites: Iterable[Any], as_json: bool) -> Iterator[str]:
+    for r in rewrites:
+        fields = {"source": r.source, "text": r.text, "reached": r.reached, "missed": r.missed}
+        yield json.dumps(fields, ensure_ascii=False) if as_json else r.text
+
+
+def _progress_bar() -> Any:
+    from tqdm import tqdm
+
+    return tqdm(desc="rewriting", unit=" rows")
+
+
+def run(params: Path, changes: list[str], out: Path | None) -> None:
+    from restyle.stages.notebooks import parameters_from, run_experiment
+
+    print(run_experiment(*parameters_from(params, changes, out)))
+
+
+def train(path: Path, **options: Any) -> None:
+    restyle.train(path, **options)
+
+
+def audit(path: Path, as_json: bool, **columns: Any) -> None:
+    found = restyle.audit(path, **columns)
+    print(json.dumps(found.to_dict(), ensure_ascii=False) if as_json else found)
+
+
+def evaluate(files: list[Path], form: str | None, **options: Any) -> None:
+    from restyle.evaluation.tables import render
+
+    print(render(restyle.evaluate(files, **options), form or "text"))
+
+
+def sweep(params: Path, scheduler: str | None, out: Path | None) -> int:
+    from restyle.stages.sweep import run_sweep
+
+    result = run_sweep(params, scheduler, out, report=lambda line: print(line, file=sys.stderr))
+    print(result.folder / "metrics.csv")
+    return 1 if result.failed else 0

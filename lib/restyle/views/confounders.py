@@ -1,0 +1,67 @@
+"""Seeing a confounder at work: words coloured by classifier, and two models side by side."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import ipywidgets as widgets
+import plotly.graph_objects as go
+import torch
+from torch import nn
+
+from restyle.data.tokens import tokenise
+from restyle.data.vocabulary import UNK, Vocabulary
+from restyle.model import Model
+from restyle.nets.layers import device_of, ended
+from restyle.views.html import Html, block, safe, table
+from restyle.views.panel import WIDE, Panel, explained
+from restyle.views.paths import LatentMap, plot_path
+from restyle.views.playground import SLIDERS, describe
+
+
+def colour_words(text: str, vocabulary: Vocabulary, classifiers: Mapping[str, nn.Module]) -> Html:
+    """Blue words pull a classifier toward the second style and orange toward the first.
+
+    A word's pull is how far the log-odds move when it alone is hidden.
+    """
+    words = tokenise(text)
+    ids = vocabulary.encode(words)
+    hidden = [ids, *([*ids[:at], UNK, *ids[at + 1 :]] for at in range(len(ids)))]
+    rows = []
+    for name, classifier in classifiers.items():
+        with torch.no_grad():
+            odds = classifier(ended(hidden, device_of(classifier))).diff(dim=1)[:, 0]
+        pulls = odds[0] - odds[1:]
+        shades = (pulls / pulls.abs().max().clamp(min=1e-6)).tolist()
+        spans = [
+            f'<span style="background: rgba({"0, 114, 178" if shade > 0 else "213, 94, 0"}, {0.6 * abs(shade):.2f})">{safe(word)}</span>'
+            for word, shade in zip(words, shades, strict=True)
+        ]
+        rows.append([name, Html(" ".join(spans)), f"{odds[0].sigmoid():.2f}"])
+    return table(["classifier", "words", "p(second style)"], rows)
+
+
+class ConfounderPanel(Panel):
+    """One typed sentence under a naive model and a deconfounded one, with the latter's path."""
+
+    def __init__(self, naive: Model, deconfounded: Any, text: str = "This dress is awful and I hate it.") -> None:
+        super().__init__()
+        self.naive, self.deconfounded = naive, deconfounded
+        self.text = widgets.Text(text, description="sentence", continuous_update=False, layout=WIDE)
+        self.style = widgets.Dropdown(options=naive.styles, value=naive.styles[-1], description="style")
+        self.hold = widgets.FloatSlider(deconfounded._sliders().hold, min=0, max=5, step=0.1, description="hold", continuous_update=False)
+        self.map = LatentMap(deconfounded, confounder=True)
+        self.result, self.figure = widgets.HTML(), go.FigureWidget(self.map.figure())
+        hold = explained(self.hold, SLIDERS["hold"][-1])
+        self.widget = widgets.VBox([self.text, self.style, hold, self.error, self.result, self.figure])
+        self.watch(self.update, self.text, self.style, self.hold)
+        self.update()
+
+    def update(self) -> None:
+        self.rewrite = self.deconfounded.transfer(self.text.value, self.style.value, hold=self.hold.value)
+        naive = self.naive.transfer(self.text.value, self.style.value)
+        self.comparison = table(["naive", "deconfounded"], [[describe(naive), describe(self.rewrite)]])
+        self.result.value = block(self.comparison)
+        self.map.draw(self.figure, self.rewrite)
+
+    def still(self) -> list[Any]:
+        return [self.comparison, plot_path(self.deconfounded, self.rewrite, confounder=True)]

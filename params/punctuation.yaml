@@ -1,0 +1,16 @@
+# Sentiment confounded with the closing mark: Tables 1 and 2 of the confounder paper.
+name: punctuation
+task: punctuation
+scale: cpu
+method: guided
+classifier: bag
+notebooks: [60_confounded_data, 62_classifiers, 64_confounded_training, 66_confounded_transfer]
+variants:
+  erm: {guide: erm}
+  style-only: {guide: style}
+  he2020: {guide: language}
+  krishna2020: {guide: paraphrase}  # needs the `pretrained` extra
+  best: {method: reviser, recipe: best}
+presets:
+  guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [100, 1000, 3000], irm_steps: 2000, transfer_steps: 500, paraphrases: 1000}
+  best/cpu: {max_sentences: 70000, epochs: 1.5, language_epochs: 1.5, redraft_rounds: 0, sliders: {lambda_c: 0.75, beta: 0.95}}
