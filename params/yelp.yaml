@@ -1,7 +1,18 @@
+# Sentiment on Yelp: trains the shipped `yelp` from nothing, or `yelp-paper` with --set recipe=paper.
 name: yelp
 task: yelp
 scale: cpu
 recipe: best
 notebooks: [10_data, 20_train, 30_revise]
-presets:
-  best/cpu: {sliders: {lambda_c: 0.75, beta: 0.95}}
+presets:  # slider positions were chosen on dev
+  best:
+    sliders: {lambda_c: 0.6, beta: 0.95}
+    settings:
+      most-content: {lambda_c: 2.0, beta: 0.6}
+      content: {lambda_c: 1.2, beta: 0.9}
+      style: {lambda_c: 0.3, beta: 0.99}
+  paper/cpu:
+    sliders: {lambda_c: 0.01, beta: 0.99, step_size: 1.3, content: nouns}
+    settings:
+      content: {lambda_c: 0.03, beta: 0.999, step_size: 1.2}
+      style: {lambda_c: 0.0, beta: 0.999, step_size: 1.6}

@@ -8,14 +8,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from restyle.own_corpus import train
     from restyle.stages.auditing import audit
     from restyle.stages.evaluating import evaluate
     from restyle.stages.loading import load
-    from restyle.own_corpus import train
 
 __version__ = "0.1.0"
 __all__ = ["audit", "evaluate", "load", "train"]
-_HOMES = {"audit": "stages.auditing", "evaluate": "stages.evaluating", "load": "stages.loading", "train": "own_corpus"}
+_HOMES = {
+    "audit": "stages.auditing",
+    "evaluate": "stages.evaluating",
+    "load": "stages.loading",
+    "train": "own_corpus",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -22,7 +22,9 @@ def parser() -> argparse.ArgumentParser:
         return sub
 
     lab = command("lab", "copy the notebooks and params to DIR if absent, and open JupyterLab")
-    lab.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="default: the checkout, or ./restyle-lab")
+    lab.add_argument(
+        "folder", nargs="?", type=Path, metavar="DIR", help="default: the checkout, or ./restyle-lab"
+    )
     _transfer_arguments(command("transfer", "rewrite a sentence, the lines of a file, or a column"))
 
     run = command("run", "run an experiment's notebooks headlessly")
@@ -62,7 +64,9 @@ def _transfer_arguments(transfer: argparse.ArgumentParser) -> None:
     transfer.add_argument("--output", type=Path, metavar="FILE")
     transfer.add_argument("--model", default="yelp", help="a shipped name or a folder (default: yelp)")
     transfer.add_argument("--to", action="append", default=[], metavar="S|ATTR=S", help="the style to reach")
-    transfer.add_argument("--keyword", action="append", dest="keywords", metavar="W", help="a word to include")
+    transfer.add_argument(
+        "--keyword", action="append", dest="keywords", metavar="W", help="a word to include"
+    )
     length = transfer.add_mutually_exclusive_group()
     length.add_argument("--length", type=int, metavar="N", help="in tokens, punctuation included")
     length.add_argument("--length-ratio", type=float, metavar="R")
@@ -72,14 +76,18 @@ def _transfer_arguments(transfer: argparse.ArgumentParser) -> None:
     transfer.add_argument("--step-size", type=float, metavar="X")
     transfer.add_argument("--rounds", type=int, metavar="N")
     transfer.add_argument("--beam", type=int, metavar="N")
-    transfer.add_argument("--content", choices=["all", "nouns", "keywords"], help="the words that λc pulls toward")
+    transfer.add_argument(
+        "--content", choices=["all", "nouns", "keywords"], help="the words that λc pulls toward"
+    )
     transfer.add_argument("--seed", type=int, metavar="N")
     transfer.add_argument("--device", default="cpu", help="cpu, cuda or auto")
     transfer.add_argument("--json", action="store_true", dest="as_json", help="one object a line")
 
 
 def _corpus_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument("path", type=Path, metavar="PATH", help="a table, or a folder with a .txt file for each style")
+    command.add_argument(
+        "path", type=Path, metavar="PATH", help="a table, or a folder with a .txt file for each style"
+    )
     command.add_argument("--text", metavar="COL")
     command.add_argument("--style", action="append", metavar="COL")
     command.add_argument("--source", metavar="COL", help="where each row comes from: a topic, a speaker")
@@ -89,7 +97,9 @@ def _evaluate_arguments(evaluate: argparse.ArgumentParser) -> None:
     origin = evaluate.add_mutually_exclusive_group(required=True)
     origin.add_argument("--task", choices=["yelp", "amazon", "gender"])
     origin.add_argument("--run", type=Path, metavar="DIR")
-    evaluate.add_argument("files", nargs="+", type=Path, metavar="FILE", help="one rewrite a line, in test order")
+    evaluate.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="one rewrite a line, in test order"
+    )
     evaluate.add_argument("--judges", metavar="NAME", help='"pretrained", a task or a run folder')
     evaluate.add_argument("--intervals", action="store_true", help="add 95%% bootstrap intervals")
     evaluate.add_argument("--paired", action="store_true", help="test each file against the first")
@@ -113,5 +123,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(f"restyle: {error}", file=sys.stderr)
             return 2
         except KeyboardInterrupt:
-            print("restyle: interrupted. Training resumes if you run the same command again.", file=sys.stderr)
+            print(
+                "restyle: interrupted. Training resumes if you run the same command again.", file=sys.stderr
+            )
             return 130

@@ -65,7 +65,9 @@ def transfer(
         file = sys.stdout
         if output:
             refuse_same_file(Path(path or ""), output)
-            file = stack.enter_context(stack.enter_context(storage.replacing(output)).open("w", encoding="utf-8"))
+            file = stack.enter_context(
+                stack.enter_context(storage.replacing(output)).open("w", encoding="utf-8")
+            )
         for texts in chunks(stream_lines(path) if path else (text or "").split("\n")):
             print(*_printed(rewrite(texts), as_json), sep="\n", file=file, flush=True)
 

@@ -24,17 +24,59 @@ from restyle.stages.sweep import summarise, sweep_metrics
 from restyle.stages.tuning import rewrite_all
 from restyle.views.confounders import ConfounderPanel, colour_words
 from restyle.views.corpus import CorpusPanel, show_audit
-from restyle.views.figures import plot_coupling, plot_curves, plot_intervals, plot_leaderboard, plot_lengths, plot_lines
+from restyle.views.figures import (
+    plot_coupling,
+    plot_curves,
+    plot_intervals,
+    plot_leaderboard,
+    plot_lengths,
+    plot_lines,
+)
 from restyle.views.html import rewrites_table
 from restyle.views.leaderboard import SystemBrowser
 from restyle.views.panel import headless
 from restyle.views.paths import plot_path, plot_trajectory
 from restyle.views.playground import Playground
-from restyle.views.progress import LiveCurves
-from restyle.views.progress import ProgressBars
+from restyle.views.progress import LiveCurves, ProgressBars
 from restyle.views.ratings import RatingPanel
 
-__all__ = ["ConfounderPanel", "CorpusPanel", "Leaderboard", "Playground", "RatingPanel", "Study", "SystemBrowser", "UserError", "accuracy_by_penalty", "colour_words", "benchmark_sentences", "experiment", "measure_speed", "method", "plot_coupling", "plot_curves", "plot_intervals", "plot_leaderboard", "plot_lengths", "plot_lines", "plot_path", "plot_trajectory", "rewrite_all", "rewrites_table", "score_ablations", "score_classifiers", "score_control", "score_published", "score_transfer", "show_audit", "summarise", "summary", "sweep_metrics", "train", "train_judges"]
+__all__ = [
+    "ConfounderPanel",
+    "CorpusPanel",
+    "Leaderboard",
+    "Playground",
+    "RatingPanel",
+    "Study",
+    "SystemBrowser",
+    "UserError",
+    "accuracy_by_penalty",
+    "benchmark_sentences",
+    "colour_words",
+    "experiment",
+    "measure_speed",
+    "method",
+    "plot_coupling",
+    "plot_curves",
+    "plot_intervals",
+    "plot_leaderboard",
+    "plot_lengths",
+    "plot_lines",
+    "plot_path",
+    "plot_trajectory",
+    "rewrite_all",
+    "rewrites_table",
+    "score_ablations",
+    "score_classifiers",
+    "score_control",
+    "score_published",
+    "score_transfer",
+    "show_audit",
+    "summarise",
+    "summary",
+    "sweep_metrics",
+    "train",
+    "train_judges",
+]
 _KERNEL_NAMES = {"In", "Out", "exit", "quit", "open", "get_ipython"}
 
 

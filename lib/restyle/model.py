@@ -175,7 +175,9 @@ class Model:
             check_option(name, value)
         return Sliders(**self._defaults | given)
 
-    def _check_wording(self, keywords: Sequence[str] | None, length: int | None, ratio: float | None) -> list[str]:
+    def _check_wording(
+        self, keywords: Sequence[str] | None, length: int | None, ratio: float | None
+    ) -> list[str]:
         if length is not None and ratio is not None:
             raise UserError("Give length or length_ratio, not both.")
         for name, value in (("length", length), ("length_ratio", ratio)):
@@ -223,11 +225,15 @@ class Model:
 
     def _home_for(self, keyword: str, requests: list[Request]) -> Request:
         """The sentence that has the keyword already, or else suits it best."""
-        return max(requests, key=lambda r: (keyword in r.words, -len(r.keywords), self._affinity(keyword, r.words)))
+        return max(
+            requests, key=lambda r: (keyword in r.words, -len(r.keywords), self._affinity(keyword, r.words))
+        )
 
     def _assemble(self, line: Line, whole: Request, parts: list[tuple[list[Span], Outcome]]) -> Rewrite:
         spellings = {
-            folded: typed for folded, typed in zip(whole.keywords, line.keywords, strict=True) if folded != typed
+            folded: typed
+            for folded, typed in zip(whole.keywords, line.keywords, strict=True)
+            if folded != typed
         }
 
         def typed(spans: list[Span], words: list[str]) -> str:
@@ -237,7 +243,11 @@ class Model:
             return [
                 step | {"sentence": at, "text": typed(spans, step["words"])}
                 for at, (spans, outcome) in enumerate(parts)
-                for step in (outcome.steps() if outcome.steps else [{"step": 0, "words": outcome.words, "chosen": True}])
+                for step in (
+                    outcome.steps()
+                    if outcome.steps
+                    else [{"step": 0, "words": outcome.words, "chosen": True}]
+                )
             ]
 
         text = line.text
@@ -258,7 +268,9 @@ class FunctionModel(Model):
 
     def _rewrite(self, requests: list[Request], sliders: Sliders) -> list[Outcome]:
         written = [tokenise(" ".join(self._function(list(r.words), r.to["style"]))) for r in requests]
-        return [Outcome(words, ["style"] * (words == r.words)) for words, r in zip(written, requests, strict=True)]
+        return [
+            Outcome(words, ["style"] * (words == r.words)) for words, r in zip(written, requests, strict=True)
+        ]
 
 
 def _share_length(requests: list[Request], total: int) -> None:

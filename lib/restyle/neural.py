@@ -53,7 +53,9 @@ class NeuralModel(Model):
     def _rewrite(self, requests: list[Request], sliders: Sliders) -> list[Outcome]:
         return self._in_batches(requests, lambda batch: self._rewrite_batch(batch, sliders))
 
-    def _in_batches(self, requests: list[Request], rewrite: Callable[[list[Request]], list[Outcome]]) -> list[Outcome]:
+    def _in_batches(
+        self, requests: list[Request], rewrite: Callable[[list[Request]], list[Outcome]]
+    ) -> list[Outcome]:
         order = sorted(range(len(requests)), key=lambda at: len(requests[at].words))
         outcomes: dict[int, Outcome] = {}
         with torch.no_grad():

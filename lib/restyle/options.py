@@ -49,6 +49,33 @@ class Sliders:
         return math.log(beta / (1 - beta))
 
 
+@dataclass(frozen=True)
+class Search:
+    """How `best` finds and weighs candidates. A model stores its own; ablations change one field."""
+
+    points: int = 3  # of the path, at which to decode
+    passes: int = 2  # a sentence that falls short is revised again
+    margin: float = 7.0  # nats behind the best at which a hypothesis is dropped
+    shortlist: int = 6  # candidates that the language model reads
+    shortfall: float = 0.7  # cost for each unit of log-odds under β
+    # A verifier overrates what was picked to please it, so this far past β each unit is still worth 1.
+    headroom: float = 3.0
+    leftover: float = 1.0  # for each nat by which a word belongs to another style
+    unease: float = 1.0  # the same, but paid by the decoder's search for copying the word
+    fluency: float = 0.85  # for each nat of surprise under the language model
+    token_allowance: float = 2.8  # nats that any token may cost, or deleting would pass for fluency
+    likelihood: float = 0.4  # the editor's own
+    change: float = 3.0  # for each unit of `changes`, times λc
+    gradient: bool = True  # False walks in random directions instead
+    anchor: bool = True  # False decodes from an empty draft
+    rerank: bool = True  # False takes the editor's likeliest sentence at the end of the path
+
+    def steps(self, rounds: int) -> list[int]:
+        """Where to decode: evenly over the second half of the path, since the first changes little."""
+        shares = (1 - at / (2 * max(1, self.points - 1)) for at in range(self.points))
+        return sorted({max(1, round(rounds * share)) for share in shares})
+
+
 def check_option(name: str, value: Any) -> None:
     if name == "content":
         if value not in CONTENTS:

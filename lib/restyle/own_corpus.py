@@ -51,14 +51,25 @@ def train(
     started = time.monotonic()
     if minutes is not None and epochs is not None:
         raise UserError("Give minutes or epochs, not both.")
-    given = {"method": method, "recipe": recipe, "seed": seed, "scale": "cpu", "minutes": minutes, "epochs": epochs}
+    given = {
+        "method": method,
+        "recipe": recipe,
+        "seed": seed,
+        "scale": "cpu",
+        "minutes": minutes,
+        "epochs": epochs,
+    }
     given = {name: value for name, value in given.items() if value is not None}
     if epochs is None:
         given.setdefault("minutes", DEFAULT_MINUTES)
     resolve(given)
     folder = RunFolder(Path(out).expanduser())
-    if not folder.manifest["stages"] and any((folder.path / name).exists() for name in ("report.html", "metrics.csv")):
-        raise UserError(f"{out} is not a run folder, and has files that training would replace. Choose another.")
+    if not folder.manifest["stages"] and any(
+        (folder.path / name).exists() for name in ("report.html", "metrics.csv")
+    ):
+        raise UserError(
+            f"{out} is not a run folder, and has files that training would replace. Choose another."
+        )
 
     corpus = read_corpus(path, Columns(text, style, source, split, reference), seed)
     _say(summary(corpus))
@@ -85,19 +96,32 @@ def _sized_for(corpus: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
     """Sizes that the rows can fill and the time can train."""
     rows, minutes = int((corpus.split == "train").sum()), given.get("minutes")
     passes = round(min(8.0, max(2.0, 60_000 / rows)), 1)
-    sizes: dict[str, Any] = {"classifier_epochs": passes, "language_epochs": passes, "retrain_samples": min(30_000, rows)}
+    sizes: dict[str, Any] = {
+        "classifier_epochs": passes,
+        "language_epochs": passes,
+        "retrain_samples": min(30_000, rows),
+    }
     if minutes:  # the clock ends each long phase, before these counts can
-        sizes |= {"max_sentences": max(4000, int(SENTENCES_A_MINUTE * minutes)), "epochs": 1e5, "transfer_steps": 10**7}
+        sizes |= {
+            "max_sentences": max(4000, int(SENTENCES_A_MINUTE * minutes)),
+            "epochs": 1e5,
+            "transfer_steps": 10**7,
+        }
         sizes |= {"retrain_samples": int(min(30_000, 200 + 1500 * minutes))}
     if rows < 10_000 or (minutes and minutes < 10):
         sizes |= {"embedding": 64, "hidden": 128, "latent": 32, "outputs": 1500, "batch_size": 32}
     return sizes
 
 
-def _report(folder: RunFolder, name: str, model: Any, corpus: pd.DataFrame, judges: Judges, params: Params) -> None:
+def _report(
+    folder: RunFolder, name: str, model: Any, corpus: pd.DataFrame, judges: Judges, params: Params
+) -> None:
     benchmark = Benchmark.of("own", corpus, "test", int(min(600, 40 + 60 * (params.minutes or 10))))
     rewrites = rewrite_all(model, benchmark)
-    scores = {name: score(rewrites, benchmark, judges), "input copy": score(benchmark.sources, benchmark, judges)}
+    scores = {
+        name: score(rewrites, benchmark, judges),
+        "input copy": score(benchmark.sources, benchmark, judges),
+    }
     for system, scored in scores.items():
         folder.record(system, params.seed, "test", "default", with_intervals(scored))
     verdict = _verdict(scores[name].metrics, judges)
@@ -105,7 +129,9 @@ def _report(folder: RunFolder, name: str, model: Any, corpus: pd.DataFrame, judg
     if benchmark.nouns is None:
         notes.append("The noun tagger knows English only, so nouns are not scored.")
     curves = pd.read_csv(folder.path / "curves" / f"{name}.csv")
-    storage.write_text(folder.path / "report.html", training_report(notes, scores, curves, benchmark, rewrites, model))
+    storage.write_text(
+        folder.path / "report.html", training_report(notes, scores, curves, benchmark, rewrites, model)
+    )
     _say(*notes[1:], f"Report: {folder.path / 'report.html'}")
 
 
@@ -113,7 +139,8 @@ def _verdict(metrics: dict[str, float], judges: Judges) -> str:
     attribute, held_out = next(iter(judges.facts["accuracy"].items()))
     chance = 100 / len(judges.attributes[attribute])
     figures = (
-        f"{metrics['accuracy']:.0f}% of test rewrites have the new style, with self-BLEU {metrics['self_bleu']:.0f}. "
+        f"{metrics['accuracy']:.0f}% of test rewrites have the new style, "
+        f"with self-BLEU {metrics['self_bleu']:.0f}. "
         f"The judge is right on {held_out:.0f}% of held-out rows."
     )
     if held_out < chance + 10:

@@ -40,7 +40,8 @@ def hardware() -> str:
 
     if torch.cuda.is_available():
         return torch.cuda.get_device_name()
-    return f"{platform.machine()} CPU ({torch.backends.cpu.get_cpu_capability()}), threads: {torch.get_num_threads()}"
+    instructions = torch.backends.cpu.get_cpu_capability()
+    return f"{platform.machine()} CPU ({instructions}), threads: {torch.get_num_threads()}"
 
 
 def read_metrics(path: Path) -> pd.DataFrame:
@@ -70,7 +71,9 @@ class RunFolder:
         try:
             self._lock.acquire()
         except filelock.Timeout:
-            raise UserError(f"Another process is working in {self.path}. Wait for it, or use another folder.") from None
+            raise UserError(
+                f"Another process is working in {self.path}. Wait for it, or use another folder."
+            ) from None
         try:
             yield
         finally:
@@ -85,7 +88,9 @@ class RunFolder:
         with self.locked():
             before = self.manifest["stages"].get(name, {})
             # A parameter that a later version added has its default in an older folder.
-            changed = {key: old for key, old in before.get("inputs", {}).items() if inputs.get(key, old) != old}
+            changed = {
+                key: old for key, old in before.get("inputs", {}).items() if inputs.get(key, old) != old
+            }
             if changed:
                 self._discard(name, product, changed, inputs, overwrite)
             elif "seconds" in before and (self.path / product).exists():
@@ -94,14 +99,21 @@ class RunFolder:
             self._note(name, {"inputs": inputs})
             started = time.monotonic()
             yield True
-            self._note(name, {"inputs": inputs, "seconds": round(time.monotonic() - started), "hardware": hardware()})
+            self._note(
+                name, {"inputs": inputs, "seconds": round(time.monotonic() - started), "hardware": hardware()}
+            )
 
     @property
     def metrics(self) -> pd.DataFrame:
         return read_metrics(self.path / "metrics.csv")
 
     def record(self, system: str, seed: int, split: str, setting: str, values: Mapping[str, float]) -> None:
-        self.merge([(system, seed, split, setting, metric, round(float(value), 3)) for metric, value in values.items()])
+        self.merge(
+            [
+                (system, seed, split, setting, metric, round(float(value), 3))
+                for metric, value in values.items()
+            ]
+        )
 
     def merge(self, rows: Iterable[Iterable[Any]]) -> None:
         with self.locked():
@@ -112,11 +124,15 @@ class RunFolder:
     def _note(self, name: str, entry: dict[str, Any]) -> None:
         self.update_manifest(stages=self.manifest["stages"] | {name: entry})
 
-    def _discard(self, name: str, product: str, changed: dict[str, Any], inputs: Mapping[str, Any], overwrite: bool) -> None:
+    def _discard(
+        self, name: str, product: str, changed: dict[str, Any], inputs: Mapping[str, Any], overwrite: bool
+    ) -> None:
         differences = ", ".join(f"{key} was {old} and is now {inputs[key]}" for key, old in changed.items())
         message = f"{name} in {self.path} was made with other parameters: {differences}."
         if not overwrite and ((self.path / product).exists() or self.cache(name).exists()):
-            raise UserError(f"{message} Choose another folder (--out), delete this one, or set overwrite=true in an experiment.")
+            raise UserError(
+                f"{message} Choose another folder (--out), or set overwrite=true in an experiment."
+            )
         warnings.warn(f"{message} Making it again.", stacklevel=2)
         shutil.rmtree(self.cache(name), ignore_errors=True)
         (self.path / product).unlink(missing_ok=True)

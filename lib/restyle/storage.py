@@ -59,11 +59,12 @@ def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
     """Report whatever goes wrong while `path` is read as damage to it."""
     from safetensors import SafetensorError
 
+    signs: tuple[type[Exception], ...] = (*_SIGNS_OF_DAMAGE, SafetensorError, *also)
     try:
         yield
     except UserError:
         raise
-    except (*_SIGNS_OF_DAMAGE, SafetensorError, *also) as error:
+    except signs as error:
         raise UserError(
             f"{path} is damaged or incomplete ({type(error).__name__}: {str(error)[:200]}). "
             "Copy it again, or train again."

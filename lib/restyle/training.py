@@ -154,9 +154,7 @@ class Trainer:
         return state
 
 
-def _batches(
-    examples: Sequence[Item], size: int, seed: str, by_length: bool
-) -> Iterator[list[Item]]:
+def _batches(examples: Sequence[Item], size: int, seed: str, by_length: bool) -> Iterator[list[Item]]:
     """Shuffled batches without end; sentences of a like length go together, to spare padding."""
     for epoch in count():
         rng = random.Random(f"{seed} {epoch}")

@@ -61,7 +61,10 @@ class Audit:
     @property
     def leaning(self) -> str:
         naive = self.naive
-        text = f"A naive word classifier is right on {naive['accuracy']:.0f}% of held-out sentences (chance is {naive['chance']:.0f}%)."
+        text = (
+            f"A naive word classifier is right on {naive['accuracy']:.0f}% of held-out sentences "
+            f"(chance is {naive['chance']:.0f}%)."
+        )
         if self.confounders:
             text += (
                 f" {naive['weight_on_confounders']:.0f}% of its evidence comes from source words, "
@@ -71,10 +74,16 @@ class Audit:
 
     def __repr__(self) -> str:
         parts = [self.summary]
-        for kind, title in (("style", "Words that mark the style"), ("confounder", "Words that only mark a source")):
+        for kind, title in (
+            ("style", "Words that mark the style"),
+            ("confounder", "Words that only mark a source"),
+        ):
             rows = self.words[self.words.kind == kind]
             if len(rows):
-                examples = [f"  {row.word} ({row.style}): {textwrap.shorten(row.example, 80)}" for row in rows.head(4).itertuples()]
+                examples = [
+                    f"  {row.word} ({row.style}): {textwrap.shorten(row.example, 80)}"
+                    for row in rows.head(4).itertuples()
+                ]
                 parts.append("\n".join([textwrap.fill(f"{title}: {' '.join(rows.word)}", 100), *examples]))
         parts.append(f"Other differences (mean count in a row):\n{self.habits.to_string()}")
         parts += [textwrap.fill(text, 100) for text in (self.leaning, self.recommendation, self.limits)]
@@ -116,7 +125,8 @@ def audit_corpus(corpus: pd.DataFrame) -> Audit:
 
 
 def _examples(rows: pd.DataFrame, attribute: str, words: pd.DataFrame) -> list[str]:
-    wanted, found = set(zip(words.word, words["style"], strict=True)), {}
+    wanted = set(zip(words.word, words["style"], strict=True))
+    found: dict[str, str] = {}
     for text, style in zip(rows.text, rows[attribute], strict=True):
         for word in tokenise(text[:300]):
             if (word, style) in wanted:
@@ -129,7 +139,9 @@ def _naive_classifier(held: Any, labels: np.ndarray, marked: np.ndarray) -> dict
     tested = np.random.default_rng(0).random(len(labels)) < 0.2
 
     def fit(features: Any) -> tuple[float, np.ndarray]:
-        model = LogisticRegression(class_weight="balanced", tol=1e-3, max_iter=200).fit(features[~tested], labels[~tested])
+        model = LogisticRegression(class_weight="balanced", tol=1e-3, max_iter=200).fit(
+            features[~tested], labels[~tested]
+        )
         return 100 * balanced_accuracy_score(labels[tested], model.predict(features[tested])), model.coef_
 
     accuracy, weights = fit(held)
@@ -145,7 +157,9 @@ def _naive_classifier(held: Any, labels: np.ndarray, marked: np.ndarray) -> dict
 
 
 def _habits(rows: pd.DataFrame, attribute: str) -> pd.DataFrame:
-    counts = pd.DataFrame({name: rows.text.str.count(pattern) for name, pattern in HABITS.items()}).astype(float)
+    counts = pd.DataFrame({name: rows.text.str.count(pattern) for name, pattern in HABITS.items()}).astype(
+        float
+    )
     means = counts.groupby(rows[attribute]).mean().T
     gaps = (means.max(axis=1) - means.min(axis=1)) / counts.std().clip(lower=1e-9)
     return means.assign(**{"gap (sd)": gaps}).rename_axis(columns=None).round(2)
@@ -153,13 +167,17 @@ def _habits(rows: pd.DataFrame, attribute: str) -> pd.DataFrame:
 
 def _recommend(naive: dict[str, float], habits: pd.DataFrame, sourced: bool) -> str:
     if naive["accuracy"] < naive["chance"] + 8:
-        return "Recommendation: do not train yet. The styles cannot be told apart by their words, so check the labels."
+        return "Recommendation: check the labels first. The styles cannot be told apart by their words."
     if not sourced:
-        advice = "train as it is, unless topic words are among the style words; then add a source column (--source)."
+        advice = "train as it is, unless you see topic words among the style words; then add --source."
     elif naive["accuracy_from_confounders"] > naive["chance"] + 5:
         advice = "train with --source. Without it, rewrites will change the topic along with the style."
     else:
         advice = "the sources barely confound the style, so train with or without --source."
     notable = habits.index[habits["gap (sd)"] > NOTABLE]
-    also = f" The styles also differ in {', '.join(notable)}; rewrites may change these too." if len(notable) else ""
+    also = (
+        f" The styles also differ in {', '.join(notable)}; rewrites may change these too."
+        if len(notable)
+        else ""
+    )
     return f"Recommendation: {advice}{also}"

@@ -41,7 +41,9 @@ def error_environments(data: TrainingSet, style: nn.Module) -> list[Environment]
     """Equation 3: the sentences that C_s gets right, and those that it gets wrong."""
     guesses = predict(style, [example.ids for example in data.examples]).tolist()
     right = [guess == example.labels[0] for guess, example in zip(guesses, data.examples, strict=True)]
-    found = [split_by_label(data, [at for at, its in enumerate(right) if its == own]) for own in (True, False)]
+    found = [
+        split_by_label(data, [at for at, its in enumerate(right) if its == own]) for own in (True, False)
+    ]
     return [(first, second) for first, second in found if first or second]
 
 
@@ -70,7 +72,9 @@ class ClassifierTrainer:
             raise UserError("The guided method takes one attribute with two styles. Use the reviser.")
         device = self.trainer.device
         self._ids = ended([example.ids for example in self.data.examples], device)
-        self._labels = torch.tensor([float(example.labels[0]) for example in self.data.examples], device=device)
+        self._labels = torch.tensor(
+            [float(example.labels[0]) for example in self.data.examples], device=device
+        )
 
     def erm(self) -> nn.Module:
         return self.fit("erm", [split_by_label(self.data, list(range(len(self.data.examples))))], 0.0)
@@ -91,7 +95,10 @@ class ClassifierTrainer:
         draws = ROWS[kind] * (2 if len(pools) == 1 else 1)
 
         def loss(_: object, progress: float) -> Terms:
-            batches = [torch.cat([pool[torch.randint(len(pool), (draws,), device=device)] for pool in sides]) for sides in pools]
+            batches = [
+                torch.cat([pool[torch.randint(len(pool), (draws,), device=device)] for pool in sides])
+                for sides in pools
+            ]
             rows = torch.cat(batches)
             margins = classifier(self._ids[rows]).float().diff(dim=1)[:, 0]
             sizes = [len(batch) for batch in batches]
@@ -103,5 +110,7 @@ class ClassifierTrainer:
             return {"loss": (risk + weight * penalty) / max(1.0, weight), "risk": risk, "penalty": penalty}
 
         steps = self.params.irm_steps
-        self.trainer.fit(phase, classifier, [()], loss, epochs=steps, batch_size=1, learning_rate=RATES[kind], share=0.04)
+        self.trainer.fit(
+            phase, classifier, [()], loss, epochs=steps, batch_size=1, learning_rate=RATES[kind], share=0.04
+        )
         return classifier

@@ -62,12 +62,20 @@ def screen(data: TrainingSet) -> Screen:
     odds, variance = np.log(with_word / without), 1 / with_word + 1 / without
 
     def gaps(higher: np.ndarray, lower: np.ndarray) -> np.ndarray:  # [datasets in higher, vocab]
-        return np.stack([odds[at] - odds[lower] - ERRORS * np.sqrt(variance[at] + variance[lower]) for at in np.flatnonzero(higher)])
+        return np.stack(
+            [
+                odds[at] - odds[lower] - ERRORS * np.sqrt(variance[at] + variance[lower])
+                for at in np.flatnonzero(higher)
+            ]
+        )
 
     members = [styles == style for style in np.unique(styles)]
     within = np.max([gaps(own, own).max(axis=(0, 1)) for own in members], axis=0)
     leads = np.array(
-        [np.max([gaps(own, other).min(axis=(0, 1)) for other in members if other is not own], axis=0) for own in members]
+        [
+            np.max([gaps(own, other).min(axis=(0, 1)) for other in members if other is not own], axis=0)
+            for own in members
+        ]
     )
     rates = np.array([counts[own].sum(axis=0) / sizes[own].sum() for own in members])
     return Screen(within, leads.max(axis=0), rates.argmax(axis=0), counts.sum(axis=0))

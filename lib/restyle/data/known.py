@@ -50,7 +50,9 @@ def _load(task: str, scale: str, view: View, _folder: Path) -> pd.DataFrame:
 
 def read_splits(task: str, splits: tuple[str, ...]) -> pd.DataFrame:
     read = {"gender": _gender, "shakespeare": _shakespeare}.get(task, functools.partial(_sentiment, task))
-    return pd.concat([frame.assign(split=split) for split in splits for frame in read(split)], ignore_index=True)
+    return pd.concat(
+        [frame.assign(split=split) for split in splits for frame in read(split)], ignore_index=True
+    )
 
 
 def _stripped(path: Path) -> list[str]:

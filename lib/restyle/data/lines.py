@@ -19,7 +19,10 @@ def decoding(path: Path | str) -> Iterator[None]:
 
 def stream_lines(path: Path | str) -> Iterator[str]:
     """Each line without its end; "-" is standard input."""
-    with decoding(path), io.TextIOWrapper(sys.stdin.buffer if path == "-" else open(path, "rb"), "utf-8-sig") as file:  # noqa: SIM115
+    with (
+        decoding(path),
+        io.TextIOWrapper(sys.stdin.buffer if path == "-" else open(path, "rb"), "utf-8-sig") as file,
+    ):
         for line in file:
             yield line.removesuffix("\n")
 

@@ -44,7 +44,9 @@ def add_column(source: Path, column: str, output: Path, convert: Convert) -> str
         converted = (
             pair
             for rows in chunks(table.rows)
-            for pair in zip(rows, convert([cell_text(row[at]) if at < len(row) else "" for row in rows]), strict=True)
+            for pair in zip(
+                rows, convert([cell_text(row[at]) if at < len(row) else "" for row in rows]), strict=True
+            )
         )
         write(source, table, name, converted, scratch)
     return name
@@ -90,7 +92,10 @@ def _parquet(source: Path, _: Table, name: str, converted: Converted, output: Pa
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    with pq.ParquetFile(source) as file, pq.ParquetWriter(output, file.schema_arrow.append(pa.field(name, pa.string()))) as writer:
+    with (
+        pq.ParquetFile(source) as file,
+        pq.ParquetWriter(output, file.schema_arrow.append(pa.field(name, pa.string()))) as writer,
+    ):
         for batch in file.iter_batches():
             texts = pa.array([text for _row, text in islice(converted, len(batch))], pa.string())
             writer.write_batch(batch.append_column(name, texts))

@@ -70,7 +70,9 @@ def read_corpus(source: Source, columns: Columns, seed: int = 0) -> pd.DataFrame
     free = frame.split == "train"
     frame = drop(frame, free & frame["print"].isin(frame["print"][~free]), "matches a dev or test line")
     frame = drop(frame, (frame.split == "train") & frame.duplicated(["print", *attributes]), "duplicate")
-    frame = drop(frame, (frame.split == "train") & frame.duplicated("print", keep=False), "same text in several styles")
+    frame = drop(
+        frame, (frame.split == "train") & frame.duplicated("print", keep=False), "same text in several styles"
+    )
     corpus = _fill_splits(frame.drop(columns="print").reset_index(drop=True), attributes, seed)
     corpus.attrs["dropped"] = dict(+dropped)
     return corpus
@@ -80,13 +82,17 @@ def summary(corpus: pd.DataFrame) -> str:
     splits = ", ".join(f"{count:,} {split}" for split, count in corpus.split.value_counts().items())
     dropped = {reason: count for reason, count in corpus.attrs.get("dropped", {}).items() if count}
     reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
-    return f"{len(corpus):,} rows ({splits}). Dropped {sum(dropped.values()):,}" + (f": {reasons}." if reasons else ".")
+    return f"{len(corpus):,} rows ({splits}). Dropped {sum(dropped.values()):,}" + (
+        f": {reasons}." if reasons else "."
+    )
 
 
 def open_source(source: Source, wanted: Sequence[str]) -> AbstractContextManager[Table]:
     if isinstance(source, pd.DataFrame):
         cells = source.astype(object).where(source.notna(), None)
-        return nullcontext(Table("The frame", list(map(str, source.columns)), cells.itertuples(index=False, name=None)))
+        return nullcontext(
+            Table("The frame", list(map(str, source.columns)), cells.itertuples(index=False, name=None))
+        )
     path = Path(source).expanduser()
     return nullcontext(_folder(path)) if path.is_dir() else open_table(path, wanted)
 
@@ -101,8 +107,15 @@ def _folder(path: Path) -> Table:
         label, _, split = file.stem.rpartition(".")
         return (label, split) if label and split.lower() in SPLIT_NAMES else (file.stem, "")
 
-    rows = ((line, *named) for file in files for named in [label_and_split(file)] for line in stream_lines(file))
-    return Table(str(path), ["text", "label", "split"], (row for row in rows if row[0].strip()), dialect={"split": "split"})
+    rows = (
+        (line, *named) for file in files for named in [label_and_split(file)] for line in stream_lines(file)
+    )
+    return Table(
+        str(path),
+        ["text", "label", "split"],
+        (row for row in rows if row[0].strip()),
+        dialect={"split": "split"},
+    )
 
 
 def _pick(table: Table, columns: Columns) -> tuple[pd.DataFrame, list[str]]:
@@ -113,7 +126,11 @@ def _pick(table: Table, columns: Columns) -> tuple[pd.DataFrame, list[str]]:
         place = table.column(name, "--style")
         attributes.append(f"{name}_label" if name in (*RESERVED, "print") else name)
         places[attributes[-1]] = place
-    optional = {"dataset": ("--source", columns.source), "references": ("--reference", columns.reference), "split": ("--split", columns.split or table.dialect.get("split"))}
+    optional = {
+        "dataset": ("--source", columns.source),
+        "references": ("--reference", columns.reference),
+        "split": ("--split", columns.split or table.dialect.get("split")),
+    }
     places |= {role: table.column(name, flag) for role, (flag, name) in optional.items() if name}
     if len(set(places.values())) < len(places):
         raise UserError("One column is named for two purposes. Text, style, source and split must differ.")
@@ -122,11 +139,15 @@ def _pick(table: Table, columns: Columns) -> tuple[pd.DataFrame, list[str]]:
     for row in islice(filter(lambda row: any(map(cell_text, row)), table.rows), MAX_ROWS + 1):
         for role, at in places.items():
             cell = cell_text(row[at]).strip() if at < len(row) else ""
-            cells[role].append(" ".join(cell.split()) if role in ("text", "references") else labels.setdefault(cell, cell))
+            cells[role].append(
+                " ".join(cell.split()) if role in ("text", "references") else labels.setdefault(cell, cell)
+            )
     if len(cells["text"]) > MAX_ROWS:
         raise UserError(f"{table.name} has over {MAX_ROWS:,} rows, which is the limit. Take a sample.")
     frame = pd.DataFrame(cells, dtype=str)
-    frame = frame[frame.text != cell_text(table.header[places["text"]])]  # the header again, where files were joined
+    frame = frame[
+        frame.text != cell_text(table.header[places["text"]])
+    ]  # the header again, where files were joined
     if "references" in frame:
         frame["references"] = [[text] if text else None for text in frame["references"]]
     return frame, attributes
@@ -157,7 +178,7 @@ def _sources(labels: pd.Series) -> pd.Series:
     counts = labels.value_counts().head(MAX_SOURCES)
     large = counts.index[counts >= FEWEST_OF_A_SOURCE]
     if large.empty:
-        raise UserError(f"No source has {FEWEST_OF_A_SOURCE} rows, so the source column looks like ids. Name another with --source.")
+        raise UserError(f"No source has {FEWEST_OF_A_SOURCE} rows, so --source looks like a column of ids.")
     return labels.where(labels.isin(large), "(other)")
 
 
@@ -173,10 +194,15 @@ def _given_splits(frame: pd.DataFrame) -> pd.Series | str:
 def _fill_splits(corpus: pd.DataFrame, attributes: list[str], seed: int) -> pd.DataFrame:
     """Take whichever of dev and test is missing out of train, from every style alike."""
     for name in attributes:
-        counts = corpus[corpus.split == "train"][name].value_counts().reindex(corpus[name].unique(), fill_value=0)
+        counts = (
+            corpus[corpus.split == "train"][name].value_counts().reindex(corpus[name].unique(), fill_value=0)
+        )
         if len(counts) < 2 or counts.min() < FEWEST_OF_A_STYLE:
             sizes = ", ".join(f'"{label}" has {count}' for label, count in counts.items())
-            raise UserError(f'"{name}" needs two styles with {FEWEST_OF_A_STYLE} different training rows each, but {sizes or "none is left"}.')
+            raise UserError(
+                f'"{name}" needs two styles with {FEWEST_OF_A_STYLE} different training rows each, '
+                f"but {sizes or 'none is left'}."
+            )
     rng, splits = np.random.default_rng(seed), corpus.split.to_numpy(dtype=object, copy=True)
     for split in ("test", "dev"):
         if split not in splits:

@@ -15,7 +15,15 @@ from typing import IO, Any
 from restyle.data.lines import decoding
 from restyle.errors import UserError, listed
 
-KINDS = {".csv": "text", ".tsv": "text", ".txt": "text", ".xlsx": "excel", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet"}
+KINDS = {
+    ".csv": "text",
+    ".tsv": "text",
+    ".txt": "text",
+    ".xlsx": "excel",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".parquet": "parquet",
+}
 DELIMITERS = "\t,;|"
 HEADER_WITHIN = 30  # rows
 csv.field_size_limit(1 << 24)
@@ -89,7 +97,10 @@ def _header_at(top: list[Row], wanted: Sequence[str]) -> tuple[tuple[int, int], 
     names = set(map(plain, wanted))
     widths = [sum(bool(plain(cell)) for cell in row) for row in top]
     usual = max(Counter(filter(None, widths)).most_common(1), default=(0, 0))[0]
-    merits = [(len(names.intersection(map(plain, row))), min(width, usual)) for row, width in zip(top, widths, strict=True)]
+    merits = [
+        (len(names.intersection(map(plain, row))), min(width, usual))
+        for row, width in zip(top, widths, strict=True)
+    ]
     best = max(merits, default=(0, 0))
     return best, merits.index(best) if merits else 0
 
@@ -118,7 +129,9 @@ def _delimited(path: Path, wanted: Sequence[str]) -> Iterator[Table]:
             try:
                 yield from reader
             except csv.Error as error:
-                raise UserError(f"{path}, line {reader.line_num}: a quotation mark is out of place ({error}).") from error
+                raise UserError(
+                    f"{path}, line {reader.line_num}: a quotation mark is out of place ({error})."
+                ) from error
 
         def no_wider(rows: Iterator[Row], first: int) -> Iterator[Row]:
             for number, row in enumerate(rows, first):

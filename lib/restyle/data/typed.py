@@ -48,7 +48,9 @@ def _align(typed: list[str], words: list[str], spellings: Mapping[str, str]) -> 
     whole = "".join(typed)
     shouted, cased = whole.isupper() and len(whole) > 1, not whole.islower()
     pieces = []
-    for tag, start, end, low, high in SequenceMatcher(None, list(map(fold, typed)), words, False).get_opcodes():
+    for tag, start, end, low, high in SequenceMatcher(
+        None, list(map(fold, typed)), words, False
+    ).get_opcodes():
         if tag == "equal":
             pieces += [_Piece(typed[at], at, at, kept=True) for at in range(start, end)]
             continue
@@ -58,7 +60,9 @@ def _align(typed: list[str], words: list[str], spellings: Mapping[str, str]) -> 
         new = []
         for word in words[low:high]:
             capital = (titled and start > 0 and not new) or (word == "i" and cased)
-            new.append(_Piece(spellings.get(word) or (word.upper() if loud else _capital(word) if capital else word)))
+            new.append(
+                _Piece(spellings.get(word) or (word.upper() if loud else _capital(word) if capital else word))
+            )
         if old and new and _kind(old[0]) == _kind(new[0].text):
             new[0].first = start
         if old and new and _kind(old[-1]) == _kind(new[-1].text):

@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 import pandas as pd
@@ -32,8 +32,6 @@ HELD_OUT = 4000  # dev rows that judges are measured on
 class Panel(Protocol):
     """What scoring needs from judges. Users can pass any object that has these."""
 
-    name: str
-
     def classify(self, texts: Sequence[str]) -> Sequence[Any]:
         """The style of each text."""
 
@@ -52,9 +50,12 @@ class Judges:
     facts: dict[str, Any]  # sizes, the hash of the data, held-out accuracies, the fluency limit
 
     @property
+    def held_out_accuracy(self) -> float:
+        return next(iter(self.facts["accuracy"].values()))
+
+    @property
     def name(self) -> str:
-        accuracy = next(iter(self.facts["accuracy"].values()))
-        return f"bilstm({accuracy:.1f}% held out)+kn3+lstm|train:{self.facts['data'][:8]}"
+        return f"bilstm({self.held_out_accuracy:.1f}% held out)+kn3+lstm|train:{self.facts['data'][:8]}"
 
     def classify(self, texts: Sequence[str], attribute: str | None = None) -> list[str]:
         attribute = attribute or next(iter(self.attributes))
@@ -107,8 +108,12 @@ def train_judges(corpus: pd.DataFrame, trainer: Trainer, *, limit: int = 200_000
     networks = _networks(len(data.vocabulary), data.attributes, width)
     for at in range(len(data.classes)):
         share = 0.45 / len(data.classes)
-        fit_classifier(trainer, f"judge-{at}", networks[at], data, at, epochs=min(3.0, 2 * passes), share=share)
-    fit_language_model(trainer, "judge-language", networks[-1], data.examples, epochs=passes, share=0.8)
+        fit_classifier(
+            trainer, f"judge-{at}", networks[at], data, at, epochs=min(3.0, 2 * passes), share=share
+        )
+    fit_language_model(
+        trainer, "judge-language", cast(LanguageModel, networks[-1]), data.examples, epochs=passes, share=0.8
+    )
     trigram = KneserNey.fit([example.ids for example in data.examples], len(data.vocabulary))
     facts: dict[str, Any] = {"width": width, "data": content_hash(corpus), "fluency_limit": 0.0}
     judges = Judges(data.vocabulary, data.attributes, networks.half().float(), trigram, facts)
@@ -116,10 +121,13 @@ def train_judges(corpus: pd.DataFrame, trainer: Trainer, *, limit: int = 200_000
     dev = corpus[corpus.split == "dev"]
     dev = dev.sample(min(len(dev), HELD_OUT), random_state=0)
     measured = judges.measure(dev.text.tolist())
-    facts["fluency_limit"] = float(np.quantile(measured["lstm_surprise"] / measured["tokens"], FLUENT_QUANTILE))
+    facts["fluency_limit"] = float(
+        np.quantile(measured["lstm_surprise"] / measured["tokens"], FLUENT_QUANTILE)
+    )
     # The mean over labels, so that guessing the commonest of unequal labels does not look good.
     facts["accuracy"] = {
-        name: 100 * float((dev[name] == judges.classify(dev.text.tolist(), name)).groupby(dev[name]).mean().mean())
+        name: 100
+        * float((dev[name] == judges.classify(dev.text.tolist(), name)).groupby(dev[name]).mean().mean())
         for name in attributes_of(corpus)
     }
     return judges

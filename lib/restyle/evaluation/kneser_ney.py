@@ -50,9 +50,13 @@ class KneserNey:
         """Of each sentence with its end token."""
         trigrams = _trigrams(sentences, self.size)
         probability = self._unigrams[trigrams % self.size]
-        for keys, (grams, totals, followers) in zip((trigrams % self.size**2, trigrams), self._orders, strict=True):
+        for keys, (grams, totals, followers) in zip(
+            (trigrams % self.size**2, trigrams), self._orders, strict=True
+        ):
             total = totals[keys // self.size]
-            mass = (grams[keys] - DISCOUNT).clip(min=0) + DISCOUNT * followers[keys // self.size] * probability
+            mass = (grams[keys] - DISCOUNT).clip(min=0) + DISCOUNT * followers[
+                keys // self.size
+            ] * probability
             probability = np.where(total > 0, mass / total.clip(min=1), probability)
         starts = np.cumsum([0, *(len(ids) + 1 for ids in sentences[:-1])])
         return np.add.reduceat(np.log(probability), starts)

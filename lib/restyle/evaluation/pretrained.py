@@ -74,7 +74,9 @@ def _surprise(model: Any, batch: Any) -> Tensor:
     counted = batch.attention_mask[:, 1:].bool()
     logits = model.lm_head(model.base_model(**batch).last_hidden_state[:, :-1][counted])
     losses = torch.zeros(counted.shape)
-    losses[counted] = torch.nn.functional.cross_entropy(logits, batch.input_ids[:, 1:][counted], reduction="none")
+    losses[counted] = torch.nn.functional.cross_entropy(
+        logits, batch.input_ids[:, 1:][counted], reduction="none"
+    )
     return torch.stack([losses.sum(dim=1), counted.sum(dim=1)], dim=1)
 
 

@@ -42,7 +42,11 @@ class Study:
         self.folder = Path(self.folder)
         size, self.threshold = MODES[self.mode]
         # Ranked within each target, so that the sample has as many of one as of another.
-        rank = pd.Series(list(self.targets)).sample(frac=1, random_state=0).pipe(lambda t: t.groupby(t).cumcount())
+        rank = (
+            pd.Series(list(self.targets))
+            .sample(frac=1, random_state=0)
+            .pipe(lambda t: t.groupby(t).cumcount())
+        )
         self._made_by = [
             (Item(self.sources[at], str(self.targets[at]), lines[at]), name)
             for at in rank.sort_values(kind="stable").index[:size]
@@ -53,7 +57,9 @@ class Study:
         """In the rater's own order. A rewrite that several systems gave is asked about once."""
         items = sorted({item for item, _ in self._made_by})
         random.Random(self._path(rater).stem).shuffle(items)
-        answered = {Item(*(answer[name] for name in Item._fields)) for answer in self._answers(self._path(rater))}
+        answered = {
+            Item(*(answer[name] for name in Item._fields)) for answer in self._answers(self._path(rater))
+        }
         return [item for item in items if item not in answered]
 
     def rate(self, rater: str, item: Item, **ratings: int) -> None:
@@ -64,8 +70,12 @@ class Study:
 
     def results(self) -> pd.DataFrame:
         """For each system: mean ratings, and the share whose three ratings all reach the threshold."""
-        makers = pd.DataFrame([item._asdict() | {"system": name} for item, name in self._made_by]).drop_duplicates()
-        rated = makers.merge(self._all_answers(), on=list(Item._fields)).astype(dict.fromkeys(CRITERIA, float))
+        makers = pd.DataFrame(
+            [item._asdict() | {"system": name} for item, name in self._made_by]
+        ).drop_duplicates()
+        rated = makers.merge(self._all_answers(), on=list(Item._fields)).astype(
+            dict.fromkeys(CRITERIA, float)
+        )
         rated["success"] = 100.0 * (rated[list(CRITERIA)] >= self.threshold).all(axis=1)
         by_system = rated.groupby("system")
         return by_system[[*CRITERIA, "success"]].mean().assign(ratings=by_system.size())
@@ -73,7 +83,9 @@ class Study:
     def agreement(self) -> dict[str, float]:
         """Krippendorff's alpha for interval data, over the rewrites that two or more have rated."""
         answers = self._all_answers()
-        shared = answers[answers.duplicated(list(Item._fields), keep=False)].astype(dict.fromkeys(CRITERIA, float))
+        shared = answers[answers.duplicated(list(Item._fields), keep=False)].astype(
+            dict.fromkeys(CRITERIA, float)
+        )
         alphas = {}
         for name in CRITERIA:
             units, overall = shared.groupby(list(Item._fields))[name], shared[name].var()
@@ -90,6 +102,12 @@ class Study:
         return storage.read_record(path)["answers"] if path.exists() else []
 
     def _all_answers(self) -> pd.DataFrame:
-        rows = [answer | {"rater": path.stem} for path in sorted(self.folder.glob("[!.]*.json")) for answer in self._answers(path)]
-        table = pd.DataFrame(rows, columns=[*Item._fields, *CRITERIA, "rater"]).astype(dict.fromkeys(Item._fields, str))
+        rows = [
+            answer | {"rater": path.stem}
+            for path in sorted(self.folder.glob("[!.]*.json"))
+            for answer in self._answers(path)
+        ]
+        table = pd.DataFrame(rows, columns=[*Item._fields, *CRITERIA, "rater"]).astype(
+            dict.fromkeys(Item._fields, str)
+        )
         return table.drop_duplicates([*Item._fields, "rater"], keep="last")

@@ -67,7 +67,9 @@ class Benchmark:
             f"{name}-{split}",
             rows.text.tolist(),
             rows[attribute].map(following).tolist(),
-            [found if isinstance(found, list) else [] for found in references] if any(isinstance(f, list) and f for f in references) else None,
+            [found if isinstance(found, list) else [] for found in references]
+            if any(isinstance(f, list) and f for f in references)
+            else None,
             confounders=rows["confounder"].tolist() if "confounder" in rows else None,
         )
 
@@ -98,7 +100,10 @@ class Scores:
 
     @functools.cached_property
     def metrics(self) -> dict[str, float]:
-        return {name: float(values[0]) for name, values in self._weighed(np.ones((1, len(self.sentences)))).items()}
+        return {
+            name: float(values[0])
+            for name, values in self._weighed(np.ones((1, len(self.sentences)))).items()
+        }
 
     @functools.cached_property
     def resampled(self) -> pd.DataFrame:
@@ -137,18 +142,28 @@ class Scores:
         return metrics
 
 
-def score(outputs: Sequence[str], benchmark: Benchmark, judges: Panel, name: str = "The output", check_order: bool = False) -> Scores:
+def score(
+    outputs: Sequence[str],
+    benchmark: Benchmark,
+    judges: Panel,
+    name: str = "The output",
+    check_order: bool = False,
+) -> Scores:
     outputs = benchmark.one_for_each(outputs, name)
     sources, written = benchmark.tokens, [_tokens(text) for text in outputs]
     if check_order:
         _warn_if_shuffled(name, sources, written)
     table = pd.DataFrame(judges.measure(outputs)).assign(
         one=1,
-        hit=[found == wanted for found, wanted in zip(judges.classify(outputs), benchmark.targets, strict=True)],
+        hit=[
+            found == wanted for found, wanted in zip(judges.classify(outputs), benchmark.targets, strict=True)
+        ],
         overlap=list(map(wording.overlap, sources, written)),
         copy=list(map(wording.only_copies, sources, written)),
         adds=list(map(wording.only_adds_at_ends, sources, written)),
-        length_ratio=[len(after) / max(1, len(before)) for before, after in zip(sources, written, strict=True)],
+        length_ratio=[
+            len(after) / max(1, len(before)) for before, after in zip(sources, written, strict=True)
+        ],
         **_bleu_counts("self_bleu", outputs, [[text] for text in benchmark.sources]),
         **_asked_for(benchmark, outputs, written),
     )
@@ -160,10 +175,13 @@ def score(outputs: Sequence[str], benchmark: Benchmark, judges: Panel, name: str
     if benchmark.confounders and "category" in getattr(judges, "attributes", ()):
         table["kept"] = np.equal(judges.classify(outputs, "category"), benchmark.confounders)  # type: ignore[call-arg]
     elif benchmark.confounders and set(benchmark.confounders) <= {".", "!"}:
-        table["kept"] = [words[-1:] == [mark] for words, mark in zip(written, benchmark.confounders, strict=True)]
+        table["kept"] = [
+            words[-1:] == [mark] for words, mark in zip(written, benchmark.confounders, strict=True)
+        ]
     references = max(map(len, benchmark.references or [[]]))
     signature = (
-        f"data:{benchmark.name}|n:{len(outputs)}|refs:{references}|judges:{getattr(judges, 'name', type(judges).__name__)}"
+        f"data:{benchmark.name}|n:{len(outputs)}|refs:{references}"
+        f"|judges:{getattr(judges, 'name', type(judges).__name__)}"
         f"|norm:lower+numbers+clitics|bleu:4-gram,13a,sacrebleu-{sacrebleu.__version__}"
     )
     return Scores(table, signature)
@@ -176,17 +194,27 @@ def _asked_for(benchmark: Benchmark, outputs: Sequence[str], written: list[list[
     if (found := benchmark.nouns) is not None:
         columns["nouns"], columns["has_nouns"] = list(map(len, found)), list(map(bool, found))
         columns["nouns_kept"] = list(map(len, map(set.intersection, found, written)))
-        columns["paper_noun"] = [sum(noun in text for noun in wanted) / max(1, len(wanted)) for wanted, text in zip(found, texts, strict=True)]
+        columns["paper_noun"] = [
+            sum(noun in text for noun in wanted) / max(1, len(wanted))
+            for wanted, text in zip(found, texts, strict=True)
+        ]
     if references := benchmark.references:
         share = len(references) / sum(map(bool, references))  # rows with no reference are left out
-        columns["bleu2"] = [share * wording.bleu2(words, list(map(_tokens, its))) if its else 0 for words, its in zip(written, references, strict=True)]
+        columns["bleu2"] = [
+            share * wording.bleu2(words, list(map(_tokens, its))) if its else 0
+            for words, its in zip(written, references, strict=True)
+        ]
         columns |= _bleu_counts("bleu", outputs, references)
     if benchmark.keywords:
         keywords = [" ".join(_tokens(keyword)) for keyword in benchmark.keywords]
-        columns["key"] = [f" {keyword} " in f" {text} " for keyword, text in zip(keywords, texts, strict=True)]
+        columns["key"] = [
+            f" {keyword} " in f" {text} " for keyword, text in zip(keywords, texts, strict=True)
+        ]
         columns["paper_key"] = list(map(str.__contains__, texts, keywords))
     if benchmark.lengths:
-        columns["length_met"] = np.abs(np.subtract([len(tokenise(text)) for text in outputs], benchmark.lengths)) <= 1
+        columns["length_met"] = (
+            np.abs(np.subtract([len(tokenise(text)) for text in outputs], benchmark.lengths)) <= 1
+        )
     return columns
 
 

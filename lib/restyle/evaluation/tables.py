@@ -7,8 +7,17 @@ import pandas as pd
 
 from restyle.data.new_column import as_text_cell
 
-_SHOWN = r"(accuracy|ppl|overlap|noun|bleu2|bleu|self_bleu|g)(_low|_high|_p)?|kept|meaning|success|copies|adds_at_ends"
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": "$<$", ">": "$>$"}
+_SHOWN = (
+    r"(accuracy|ppl|overlap|noun|bleu2|bleu|self_bleu|g)(_low|_high|_p)?"
+    r"|kept|meaning|success|copies|adds_at_ends"
+)
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": "$<$",
+    ">": "$>$",
+}
 
 
 def render(table: pd.DataFrame, form: str) -> str:
@@ -17,14 +26,26 @@ def render(table: pd.DataFrame, form: str) -> str:
         rows = table.round(4).to_dict("index").items()
         return "\n".join(json.dumps({"system": name, **row, "signature": signature}) for name, row in rows)
     if form == "csv":
-        return table.round(4).assign(signature=signature).rename(index=as_text_cell).to_csv(lineterminator="\n").rstrip()
+        return (
+            table.round(4)
+            .assign(signature=signature)
+            .rename(index=as_text_cell)
+            .to_csv(lineterminator="\n")
+            .rstrip()
+        )
     shown = table[[name for name in table if re.fullmatch(_SHOWN, name)]]
-    cells = shown.apply(lambda column: column.map(("{:.3f}" if str(column.name).endswith("_p") else "{:.1f}").format))
+    cells = shown.apply(
+        lambda column: column.map(("{:.3f}" if str(column.name).endswith("_p") else "{:.1f}").format)
+    )
     if form == "text":
         return f"{cells.rename_axis(None).to_string()}\n\n{signature}"
-    head, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in [["system", *cells], *cells.itertuples()])
+    head, *body = (
+        " & ".join(map(_escaped, row)) + r" \\" for row in [["system", *cells], *cells.itertuples()]
+    )
     columns = "l" + "r" * len(cells.columns)
-    return "\n".join([f"% {signature}", rf"\begin{{tabular}}{{{columns}}}", head, r"\hline", *body, r"\end{tabular}"])
+    return "\n".join(
+        [f"% {signature}", rf"\begin{{tabular}}{{{columns}}}", head, r"\hline", *body, r"\end{tabular}"]
+    )
 
 
 def _escaped(text: str) -> str:

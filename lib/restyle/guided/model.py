@@ -33,10 +33,19 @@ class GuidedModel(NeuralModel):
 
             sources = paraphrase(sources)
         rows = [self._vocabulary.encode(words) for words in sources]
-        styles = torch.tensor([self.styles.index(request.to[attribute]) for request in requests], device=device)
-        counts = torch.tensor([[ids.count(UNK), ids.count(NUM), 0, len(ids) + 6] for ids in rows], device=device)
+        styles = torch.tensor(
+            [self.styles.index(request.to[attribute]) for request in requests], device=device
+        )
+        counts = torch.tensor(
+            [[ids.count(UNK), ids.count(NUM), 0, len(ids) + 6] for ids in rows], device=device
+        )
         stepper = DecoderStepper(self._network.decoder, self._network.read(ended(rows, device)))
         state = stepper.start(as_condition(styles), counts[:, :2], counts[:, 2], counts[:, 3])
         found = beam_search(stepper, state, sliders.beam)
-        written = [self._vocabulary.decode(best[0][0], words) for best, words in zip(found, sources, strict=True)]
-        return [Outcome(words, [attribute] * (words == r.words)) for words, r in zip(written, requests, strict=True)]
+        written = [
+            self._vocabulary.decode(best[0][0], words) for best, words in zip(found, sources, strict=True)
+        ]
+        return [
+            Outcome(words, [attribute] * (words == r.words))
+            for words, r in zip(written, requests, strict=True)
+        ]

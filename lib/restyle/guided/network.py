@@ -43,10 +43,12 @@ class GuidedNetwork(nn.Module):
         previous: Tokens = state["word"]
         steps = []
         for _ in range(source.shape[1] + 2):
-            log_probs = self.decoder.step(state, previous, memory).float().log_softmax(dim=-1)
+            logits = self.decoder.step(state, previous, memory).float()
+            # Before the softmax, or the entropy term would park all probability on these two.
+            logits[:, PAD : BOS + 1] = -1e4
+            log_probs = logits.log_softmax(dim=-1)
             with torch.no_grad():
                 gumbel = -torch.rand_like(log_probs).clamp_(1e-9, 1 - 1e-7).log_().neg_().log_()
-                gumbel[:, PAD : BOS + 1] = -torch.inf
                 ids = (log_probs + gumbel).topk(MIXTURE).indices
             likeliest = log_probs.gather(1, ids)
             previous = Soft(ids, ((likeliest + gumbel.gather(1, ids)) / temperature).softmax(dim=-1))

@@ -40,11 +40,25 @@ def train_guided(
         return network
     if params.guide == "language":
         sides = [[example for example in data.examples if example.labels[0] == own] for own in (0, 1)]
-        loss = latent_sequence_loss(network, [_language(data, side, f"language-{own}", params, shared) for own, side in enumerate(sides)])
+        loss = latent_sequence_loss(
+            network,
+            [_language(data, side, f"language-{own}", params, shared) for own, side in enumerate(sides)],
+        )
     else:
-        loss = transfer_loss(network, guides, _language(data, data.examples, "language", params, shared), params)
+        loss = transfer_loss(
+            network, guides, _language(data, data.examples, "language", params, shared), params
+        )
     epochs = params.transfer_steps * params.batch_size / len(data.examples)
-    trainer.fit("transfer", network, data.examples, loss, epochs=epochs, share=0.95, batch_size=params.batch_size, learning_rate=params.learning_rate / 2)
+    trainer.fit(
+        "transfer",
+        network,
+        data.examples,
+        loss,
+        epochs=epochs,
+        share=0.95,
+        batch_size=params.batch_size,
+        learning_rate=params.learning_rate / 2,
+    )
     return network
 
 
@@ -53,7 +67,9 @@ def temperature_at(progress: float) -> float:
     return max(0.1, 1 - 1.35 * progress)
 
 
-def transfer_loss(network: GuidedNetwork, guides: dict[str, nn.Module], language: LanguageModel, params: Params) -> Loss:
+def transfer_loss(
+    network: GuidedNetwork, guides: dict[str, nn.Module], language: LanguageModel, params: Params
+) -> Loss:
     """Equation 9. `guides` has the classifier to flip, "style", and perhaps one to keep, "orthogonal"."""
 
     def loss(batch: list[Example], progress: float) -> Terms:
@@ -87,7 +103,9 @@ def latent_sequence_loss(network: GuidedNetwork, languages: list[LanguageModel])
             "reconstruction": network.surprise(ids, ids, styles).mean(),
         }
         fading = max(0.0, 1 - 3 * progress)
-        return terms | {"loss": terms["back_translation"] + HE_KL_WEIGHT * terms["kl"] + fading * terms["reconstruction"]}
+        return terms | {
+            "loss": terms["back_translation"] + HE_KL_WEIGHT * terms["kl"] + fading * terms["reconstruction"]
+        }
 
     return loss
 
@@ -97,21 +115,32 @@ class Paraphrased(Example):
     source: tuple[int, ...] = ()
 
 
-def _fit_inverse_paraphraser(network: GuidedNetwork, data: TrainingSet, params: Params, trainer: Trainer) -> None:
+def _fit_inverse_paraphraser(
+    network: GuidedNetwork, data: TrainingSet, params: Params, trainer: Trainer
+) -> None:
     """Krishna et al. (2020): learn to turn a paraphrase back into a sentence of the given style."""
     chosen = random.Random(trainer.seed).sample(data.examples, min(len(data.examples), params.paraphrases))
     chosen.sort(key=len)
     written = trainer.once("paraphrases", lambda: paraphrase([data.vocabulary.decode(e.ids) for e in chosen]))
-    pairs = [Paraphrased(e.ids, e.labels, source=tuple(data.vocabulary.encode(words))) for e, words in zip(chosen, written, strict=True)]
+    pairs = [
+        Paraphrased(e.ids, e.labels, source=tuple(data.vocabulary.encode(words)))
+        for e, words in zip(chosen, written, strict=True)
+    ]
 
     def loss(batch: list[Paraphrased], _: float) -> Terms:
         ids, styles = _tensors(batch, network)
-        return {"loss": network.surprise(ids, ended([list(pair.source) for pair in batch], ids.device), styles).mean()}
+        return {
+            "loss": network.surprise(
+                ids, ended([list(pair.source) for pair in batch], ids.device), styles
+            ).mean()
+        }
 
     trainer.fit("inverse", network, pairs, loss, epochs=3, learning_rate=params.learning_rate / 4)
 
 
-def _language(data: TrainingSet, examples: list[Example], phase: str, params: Params, trainer: Trainer) -> LanguageModel:
+def _language(
+    data: TrainingSet, examples: list[Example], phase: str, params: Params, trainer: Trainer
+) -> LanguageModel:
     torch.manual_seed(trainer.seed)
     model = LanguageModel(len(data.vocabulary), params.embedding, params.hidden, [])
     fit_language_model(trainer, phase, model, examples, epochs=params.language_epochs, share=0.2)

@@ -111,7 +111,13 @@ class Editor(nn.Module):
         return moves + nn.functional.cross_entropy(logits, within(ids, len(self.bias)), reduction="sum")
 
     def prompt(
-        self, words: Embedding, previous: Tensor, copied: Tensor, keyword: Tensor, left: Tensor, unread: Tensor
+        self,
+        words: Embedding,
+        previous: Tensor,
+        copied: Tensor,
+        keyword: Tensor,
+        left: Tensor,
+        unread: Tensor,
     ) -> tuple[Tensor, Tensor]:
         """The recurrent input and the hints on length. `left` is -1 where the length is free."""
         slack = ((left - unread).clamp(-SLACK, SLACK) + SLACK + 1) * (left >= 0)
@@ -174,11 +180,20 @@ class EditorStepper:
         editor, draft, rows, pointer = self.editor, self.draft, state["row"], state["pointer"]
         ends, keyword = self.ends[rows], self.keywords[rows, state["placed"]]
         left = (self.lengths[rows] - time).clamp(min=-1)
-        inputs, hints = editor.prompt(self.words, state["word"], state["copied"], keyword, left, ends - pointer)
-        state["hidden"] = torch.gru_cell(inputs + draft.style[rows], state["hidden"], *editor.rnn.parameters())
+        inputs, hints = editor.prompt(
+            self.words, state["word"], state["copied"], keyword, left, ends - pointer
+        )
+        state["hidden"] = torch.gru_cell(
+            inputs + draft.style[rows], state["hidden"], *editor.rnn.parameters()
+        )
         hidden = (editor.from_state(state["hidden"]) + draft.states[rows, pointer] + hints).relu()
         logits = editor.action_logits(
-            hidden[:, None], draft.keys[rows], draft.skipped[rows], pointer[:, None], ends[:, None], keyword[:, None]
+            hidden[:, None],
+            draft.keys[rows],
+            draft.skipped[rows],
+            pointer[:, None],
+            ends[:, None],
+            keyword[:, None],
         )
         actions = logits[:, 0].log_softmax(dim=-1)
         dropped = self.dropped[rows]
@@ -216,9 +231,15 @@ class EditorStepper:
         state["pointer"] = torch.where(copied, action - COPY + 1, state["pointer"])
         state["copied"], state["placed"] = copied, state["placed"] + placed
 
-    def spell(self, choices: list[int], vocabulary: list[str], draft: list[str], keywords: list[str]) -> list[str]:
+    def spell(
+        self, choices: list[int], vocabulary: list[str], draft: list[str], keywords: list[str]
+    ) -> list[str]:
         waiting, keyword = iter(keywords), self.first_action + KEYWORD
         return [
-            vocabulary[choice] if choice < keyword else next(waiting) if choice == keyword else draft[choice - keyword - 1]
+            vocabulary[choice]
+            if choice < keyword
+            else next(waiting)
+            if choice == keyword
+            else draft[choice - keyword - 1]
             for choice in choices
         ]

@@ -36,7 +36,17 @@ def fit_bag(trainer: Trainer, phase: str, bag: nn.Module, data: TrainingSet) -> 
     """A linear model wants larger steps, and batches that are not sorted by length."""
     steps = max(200, len(data.examples) // 128)
     epochs = 256 * steps / len(data.examples)
-    fit_classifier(trainer, phase, bag, data, learning_rate=2e-2, epochs=epochs, share=0.02, batch_size=256, by_length=False)
+    fit_classifier(
+        trainer,
+        phase,
+        bag,
+        data,
+        learning_rate=2e-2,
+        epochs=epochs,
+        share=0.02,
+        batch_size=256,
+        by_length=False,
+    )
 
 
 def fit_language_model(

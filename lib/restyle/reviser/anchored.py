@@ -15,11 +15,11 @@ from restyle.model import Outcome, Request, Step
 from restyle.nets.editor import EditorStepper
 from restyle.nets.layers import by_length, ended, pad
 from restyle.nets.search import beam_search
-from restyle.options import Sliders
+from restyle.options import Search, Sliders
 from restyle.reviser.anchored_network import AnchoredNetwork
 from restyle.reviser.base import Reviser
 from restyle.reviser.latent import Sizes
-from restyle.reviser.ranking import FAULT, Search, changes, faults
+from restyle.reviser.ranking import FAULT, changes, faults
 from restyle.reviser.revision import Goals, revision_step
 
 if TYPE_CHECKING:
@@ -52,7 +52,14 @@ class Pass:
 
 class AnchoredReviser(Reviser):
     _architecture = "reviser-anchored-1"
-    _first_defaults: ClassVar = {"lambda_c": 0.75, "beta": 0.95, "step_size": 0.35, "rounds": 6, "beam": 5, "content": "all"}
+    _first_defaults: ClassVar = {
+        "lambda_c": 0.6,
+        "beta": 0.95,
+        "step_size": 0.35,
+        "rounds": 6,
+        "beam": 5,
+        "content": "all",
+    }
 
     @classmethod
     def _trained(cls, network: Any, data: "TrainingSet") -> Self:
@@ -80,9 +87,16 @@ class AnchoredReviser(Reviser):
     def _rewrite_batch(self, requests: list[Request], sliders: Sliders) -> list[Outcome]:
         search, goals = self._search, self._goals(requests, sliders.content)
         unmet = self._unmet(goals, goals.source_odds, min(sliders.required_odds, ALREADY))
-        best = [Candidate(r.words, 0, 0.0, torch.inf, tuple(names)) for r, names in zip(requests, unmet, strict=True)]
+        best = [
+            Candidate(r.words, 0, 0.0, torch.inf, tuple(names))
+            for r, names in zip(requests, unmet, strict=True)
+        ]
         passes: list[list[Pass]] = [[] for _ in requests]
-        todo = [at for at, r in enumerate(requests) if unmet[at] or r.lacking(r.words) or r.length not in (None, len(r.words))]
+        todo = [
+            at
+            for at, r in enumerate(requests)
+            if unmet[at] or r.lacking(r.words) or r.length not in (None, len(r.words))
+        ]
         steps = search.steps(sliders.rounds)
         for _ in range(search.passes):
             if not todo:
@@ -103,11 +117,15 @@ class AnchoredReviser(Reviser):
             for request, chosen, made in zip(requests, best, passes, strict=True)
         ]
 
-    def _walk(self, drafts: list[list[str]], goals: Goals, sliders: Sliders) -> Tensor:  # [batch, rounds + 1, latent]
+    def _walk(
+        self, drafts: list[list[str]], goals: Goals, sliders: Sliders
+    ) -> Tensor:  # [batch, rounds + 1, latent]
         path = [self._space.encode(self._ids(drafts))]
         if not self._search.gradient:
             return self._wander(path[0], drafts, sliders)
-        weights = torch.cat([(goals.content != PAD) * CONTENT_PULL * sliders.lambda_c, (goals.keywords != PAD) * 0.3], 1)
+        weights = torch.cat(
+            [(goals.content != PAD) * CONTENT_PULL * sliders.lambda_c, (goals.keywords != PAD) * 0.3], 1
+        )
         words = torch.cat([goals.content, goals.keywords], dim=1)
         confounder = self._network.confounder(path[0]).log_softmax(dim=1)
         sized = bool((goals.lengths > 0).any())
@@ -132,12 +150,19 @@ class AnchoredReviser(Reviser):
         """The ablation's path: each point as far from the start as revision's, in a random direction."""
         seeds = [random.Random(f"{sliders.seed} {words}").getrandbits(32) for words in drafts]
         shape = (sliders.rounds + 1, start.shape[1])
-        noise = torch.stack([torch.randn(shape, generator=torch.Generator().manual_seed(seed)) for seed in seeds])
+        noise = torch.stack(
+            [torch.randn(shape, generator=torch.Generator().manual_seed(seed)) for seed in seeds]
+        )
         offsets = nn.functional.normalize(noise, dim=2) * torch.arange(shape[0])[:, None] * sliders.step_size
         return start[:, None] + offsets.to(start.device)
 
     def _decode(
-        self, requests: list[Request], drafts: list[list[str]], points: Tensor, steps: list[int], sliders: Sliders
+        self,
+        requests: list[Request],
+        drafts: list[list[str]],
+        points: Tensor,
+        steps: list[int],
+        sliders: Sliders,
     ) -> list[list[Candidate]]:
         """A beam of rewrites of each draft from each of its `points` [batch, step, latent]."""
         network, search, device = self._network, self._search, self._device
@@ -146,9 +171,13 @@ class AnchoredReviser(Reviser):
         states = network.editor.from_draft(self._space.read(ids))
         due = [request.lacking(draft) for request, draft in zip(requests, drafts, strict=True)]
         # A phrase fills one place in the search, and is known to the editor by its last word.
-        keywords = [[self._vocabulary.encode(phrase.split())[-1] for phrase in phrases] + [PAD] for phrases in due]
+        keywords = [
+            [self._vocabulary.encode(phrase.split())[-1] for phrase in phrases] + [PAD] for phrases in due
+        ]
         lengths = [
-            max(len(phrases), request.length - sum(phrase.count(" ") for phrase in phrases)) if request.length else -1
+            max(len(phrases), request.length - sum(phrase.count(" ") for phrase in phrases))
+            if request.length
+            else -1
             for request, phrases in zip(requests, due, strict=True)
         ]
         held = HELD_WORD * sliders.hold * network.verifier.confounding
@@ -169,14 +198,20 @@ class AnchoredReviser(Reviser):
         beams = iter(beam_search(stepper, stepper.start(), sliders.beam, search.margin))
         return [
             [
-                Candidate(" ".join(stepper.spell(choices, self._vocabulary.words, draft, phrases)).split(), step, score)
+                Candidate(
+                    " ".join(stepper.spell(choices, self._vocabulary.words, draft, phrases)).split(),
+                    step,
+                    score,
+                )
                 for step in steps
                 for choices, score in next(beams)
             ]
             for draft, phrases in zip(drafts, due, strict=True)
         ]
 
-    def _drop_costs(self, requests: list[Request], drafts: list[list[str]], ids: Tensor, lambda_c: float) -> Tensor:
+    def _drop_costs(
+        self, requests: list[Request], drafts: list[list[str]], ids: Tensor, lambda_c: float
+    ) -> Tensor:
         """What the search pays for leaving out each word of a draft. An old style's words pay it back."""
         verifier, names = self._network.verifier, list(self._trained_attributes)
 
@@ -196,10 +231,14 @@ class AnchoredReviser(Reviser):
             total -= self._search.unease * verifier.foreignness[first + rows, ids] * (rows >= 0)
         return total
 
-    def _rank(self, requests: list[Request], found: list[list[Candidate]], goals: Goals, sliders: Sliders) -> list[list[Candidate]]:
+    def _rank(
+        self, requests: list[Request], found: list[list[Candidate]], goals: Goals, sliders: Sliders
+    ) -> list[list[Candidate]]:
         """Each sentence's best distinct candidates, cheapest first."""
         search = self._search
-        pools = [_distinct(candidates) if search.rerank else _likeliest_at_end(candidates) for candidates in found]
+        pools = [
+            _distinct(candidates) if search.rerank else _likeliest_at_end(candidates) for candidates in found
+        ]
         owners = [at for at, pool in enumerate(pools) for _ in pool]
         flat, theirs = [candidate for pool in pools for candidate in pool], goals[owners]
         sentences = [candidate.words for candidate in flat]
@@ -208,7 +247,9 @@ class AnchoredReviser(Reviser):
         stored = len(self._trained_attributes)
         leftovers = self._network.verifier.leftovers(self._ids(sentences), theirs.targets[:, :stored].long())
         short = required - odds
-        style_costs = (search.shortfall * short.relu() + (short + search.headroom).relu() * theirs.asked).sum(dim=1)
+        style_costs = (search.shortfall * short.relu() + (short + search.headroom).relu() * theirs.asked).sum(
+            dim=1
+        )
         style_costs += search.leftover * (leftovers * theirs.asked[:, :stored]).sum(dim=1)
         unmet = self._unmet(theirs, odds, sliders.required_odds)
         for candidate, at, style_cost, names in zip(flat, owners, style_costs.tolist(), unmet, strict=True):
@@ -223,7 +264,9 @@ class AnchoredReviser(Reviser):
             )
         # Keywords and lengths strain the language most, so there the language model reads every candidate.
         pools = [
-            pool if request.keywords or request.length else sorted(pool, key=lambda c: c.cost)[: search.shortlist]
+            pool
+            if request.keywords or request.length
+            else sorted(pool, key=lambda c: c.cost)[: search.shortlist]
             for request, pool in zip(requests, pools, strict=True)
         ]
         self._charge_for_fluency(pools, goals)
@@ -238,7 +281,9 @@ class AnchoredReviser(Reviser):
         split = len(language.classes)
 
         def log_likelihood(batch: list[list[int]]) -> Tensor:
-            return language(ended([row[split:] for row in batch], device), pad([row[:split] for row in batch], device))
+            return language(
+                ended([row[split:] for row in batch], device), pad([row[:split] for row in batch], device)
+            )
 
         for (candidate, _), score in zip(flat, by_length(log_likelihood, rows, 64).tolist(), strict=True):
             candidate.cost -= search.fluency * (score + search.token_allowance * len(candidate.words))

@@ -46,21 +46,44 @@ def train_anchored(data: TrainingSet, params: Params, trainer: Trainer) -> Ancho
     fixed = set(network.verifier.confounding.nonzero()[:, 0].tolist())
     swapped = trainer.once("drafts", lambda: swapped_drafts(data, fixed, trainer.allowance(0.12)))
     share = 0.5 if params.redraft_rounds else 0.95
-    fit_editor(network, "editor", swapped, data, params, trainer, epochs=params.epochs, share=share, first=True)
+    fit_editor(
+        network, "editor", swapped, data, params, trainer, epochs=params.epochs, share=share, first=True
+    )
     rewritten: list[Triple] = []
     for done in range(params.redraft_rounds):
         share = 1 / (params.redraft_rounds - done)
         redraft = partial(verified_drafts, network, data, params, trainer.allowance(0.55 * share))
         # Each round keeps some of the one before, and some swapped drafts for the variety of their words.
         earlier, rewritten = rewritten, trainer.once(f"redrafts-{done}", redraft)
-        triples = rewritten + earlier[::3] + swapped[done :: params.redraft_rounds][: 500 + len(rewritten) // 4]
+        triples = (
+            rewritten + earlier[::3] + swapped[done :: params.redraft_rounds][: 500 + len(rewritten) // 4]
+        )
         epochs = params.epochs if params.minutes else 1
-        fit_editor(network, f"redraft-{done}", triples, data, params, trainer, epochs=epochs, share=0.95 * share**1.5, first=False)
+        fit_editor(
+            network,
+            f"redraft-{done}",
+            triples,
+            data,
+            params,
+            trainer,
+            epochs=epochs,
+            share=0.95 * share**1.5,
+            first=False,
+        )
     return network
 
 
 def fit_editor(
-    network: AnchoredNetwork, phase: str, triples: list[Triple], data: TrainingSet, params: Params, trainer: Trainer, *, epochs: float, share: float, first: bool
+    network: AnchoredNetwork,
+    phase: str,
+    triples: list[Triple],
+    data: TrainingSet,
+    params: Params,
+    trainer: Trainer,
+    *,
+    epochs: float,
+    share: float,
+    first: bool,
 ) -> None:
     verifier, noise = network.verifier, Noise(data)
 
@@ -73,12 +96,18 @@ def fit_editor(
     # Noise changes lengths, so it is drawn before batches of a like length are made.
     copies = min(math.ceil(epochs), 1 + MOST_PAIRS // len(triples))
     random.seed(f"{trainer.seed} {phase}")
-    pairs = [Pair(noise.edit(*triple), verdict) for triple, verdict in zip(triples, judged, strict=True) for _ in range(copies)]
+    pairs = [
+        Pair(noise.edit(*triple), verdict)
+        for triple, verdict in zip(triples, judged, strict=True)
+        for _ in range(copies)
+    ]
     trainer.fit(
         phase,
         nn.ModuleList([network.space, network.confounder, network.editor]),
         pairs,
-        lambda batch, progress: editor_loss(network, batch, params, min(1.0, 10 * progress) if first else 1.0),
+        lambda batch, progress: editor_loss(
+            network, batch, params, min(1.0, 10 * progress) if first else 1.0
+        ),
         epochs=epochs / copies,
         share=share,
         batch_size=params.batch_size,

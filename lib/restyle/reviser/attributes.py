@@ -38,7 +38,9 @@ class Attribute:
 
 
 @torch.enable_grad()
-def learn_attribute(name: str, labeller: Callable[[str], Any], values: list[Any], latents: Tensor) -> Attribute:
+def learn_attribute(
+    name: str, labeller: Callable[[str], Any], values: list[Any], latents: Tensor
+) -> Attribute:
     """Fit a predictor to frozen latents: equation 4 for classes, equation 5 for a scalar."""
     distinct, device = set(values), latents.device
     if len(distinct) < 2:

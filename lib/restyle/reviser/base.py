@@ -48,7 +48,9 @@ class Reviser(NeuralModel):
         if points.shape[1:] != (width,) or not points.isfinite().all():
             raise UserError(f"Latents must be finite and of shape [n, {width}], not {list(points.shape)}.")
         with torch.no_grad():
-            return [plain_text(words) for part in points.split(256) if len(part) for words in self._generate(part)]
+            return [
+                plain_text(words) for part in points.split(256) if len(part) for words in self._generate(part)
+            ]
 
     def add_attribute(self, name: str, labeller: Callable[[str], Any], texts: Iterable[str]) -> None:
         """Learn a predictor of `labeller` on the frozen VAE; `name` is then usable in `to`.
@@ -96,7 +98,9 @@ class Reviser(NeuralModel):
         codes = [[a.code(r.to[a.name]) if a.name in r.to else 0.0 for a in self._steered] for r in requests]
         own = torch.stack([a.current(output) for a, output in zip(self._steered, outputs, strict=True)], 1)
         held: Callable[[Sequence[str]], list[str]] = {"all": list, "nouns": nouns}.get(content, lambda _: [])  # type: ignore[assignment]
-        keywords: list[Ids] = [self._vocabulary.encode(" ".join(r.lacking(r.words)).split()) for r in requests]
+        keywords: list[Ids] = [
+            self._vocabulary.encode(" ".join(r.lacking(r.words)).split()) for r in requests
+        ]
         goals = Goals(
             targets=torch.where(asked, torch.tensor(codes, device=device), own),
             asked=asked,
@@ -113,14 +117,26 @@ class Reviser(NeuralModel):
         short = (goals.asked & (odds < required)).tolist()
         return [[a.name for a, missed in zip(self._steered, row, strict=True) if missed] for row in short]
 
-    def _describe(self, path: Tensor, sentences: list[list[str]], request: Request, chosen: int) -> list[Step]:
+    def _describe(
+        self, path: Tensor, sentences: list[list[str]], request: Request, chosen: int
+    ) -> list[Step]:
         """The trajectory of one sentence."""
         goals = self._goals([request], "all")[[0] * len(path)]
         on_latent = goals.probability(goals.latent_odds(self._steered, path)).tolist()
         on_text = goals.probability(self._text_odds(sentences, goals)).tolist()
         return [
-            {"step": at, "words": words, "p_target": on_latent[at], "p_text": on_text[at], "chosen": at == chosen, "latent": path[at].cpu().numpy(),
-             "p_length": request.length and min(len(words), request.length) / max(len(words), request.length),
-             "p_keywords": 1 - len(request.lacking(words)) / len(request.keywords) if request.keywords else None}
+            {
+                "step": at,
+                "words": words,
+                "p_target": on_latent[at],
+                "p_text": on_text[at],
+                "chosen": at == chosen,
+                "latent": path[at].cpu().numpy(),
+                "p_length": request.length
+                and min(len(words), request.length) / max(len(words), request.length),
+                "p_keywords": 1 - len(request.lacking(words)) / len(request.keywords)
+                if request.keywords
+                else None,
+            }
             for at, words in enumerate(sentences)
         ]

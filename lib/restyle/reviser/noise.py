@@ -68,7 +68,9 @@ class Noise:
 
     def _lengthen(self, draft: Ids, target: Ids, neighbour: Ids) -> Edit:
         if len(target) < 8 or random.random() < 0.35:
-            return Edit(draft, self.join(target, self._split(neighbour)[0] + self._split(target)[1]), tell_length=True)
+            return Edit(
+                draft, self.join(target, self._split(neighbour)[0] + self._split(target)[1]), tell_length=True
+            )
         body, mark = self._split(draft)
         for _ in range(2):
             size = random.randint(0, len(body) * 2 // 5)

@@ -16,14 +16,21 @@ from restyle.reviser.latent import Sizes
 from restyle.reviser.paper_network import PaperNetwork
 from restyle.reviser.revision import Goals, revision_step
 
-LOOK_EVERY = 5  # rounds between looks at the decoded text, when length or keywords are asked
+LOOK_EVERY = 6  # rounds between looks at the decoded text, when length or keywords are asked
 KEYWORD_WEIGHT = 1.0  # of a keyword's term in L_BOW, which λc does not scale
 BEAM_MARGIN = 6.0  # nats
 
 
 class PaperReviser(Reviser):
     _architecture = "reviser-paper-1"
-    _first_defaults: ClassVar = {"lambda_c": 0.1, "beta": 0.9, "step_size": 0.5, "rounds": 60, "beam": 5, "content": "all"}
+    _first_defaults: ClassVar = {
+        "lambda_c": 0.01,
+        "beta": 0.99,
+        "step_size": 1.0,
+        "rounds": 30,
+        "beam": 5,
+        "content": "all",
+    }
     _batch = 256
 
     @classmethod
@@ -49,7 +56,9 @@ class PaperReviser(Reviser):
         # β binds the predictor on z here; the text has met a style when it is the likeliest.
         missed = self._unmet(goals, self._text_odds(sentences, goals), 0.0)
         return [
-            Outcome(words, missed[at], partial(self._trace, path[at, : stop + 1].clone(), requests[at], words))
+            Outcome(
+                words, missed[at], partial(self._trace, path[at, : stop + 1].clone(), requests[at], words)
+            )
             for at, (words, stop) in enumerate(zip(sentences, stops.tolist(), strict=True))
         ]
 
@@ -58,10 +67,18 @@ class PaperReviser(Reviser):
         style = nn.functional.softplus(-goals.latent_odds(self._steered, latent)).sum(dim=1)
         length = self._space.length_loss(latent, goals.lengths) * (goals.lengths > 0)
         words = torch.cat([goals.content, goals.keywords], dim=1)
-        weights = torch.cat([torch.full_like(goals.content, lambda_c, dtype=torch.float), torch.full_like(goals.keywords, KEYWORD_WEIGHT, dtype=torch.float)], dim=1)
+        weights = torch.cat(
+            [
+                torch.full_like(goals.content, lambda_c, dtype=torch.float),
+                torch.full_like(goals.keywords, KEYWORD_WEIGHT, dtype=torch.float),
+            ],
+            dim=1,
+        )
         return style + length + self._space.content_loss(latent, words, weights)
 
-    def _walk(self, requests: list[Request], goals: Goals, moving: list[int], sliders: Sliders) -> tuple[Tensor, Tensor]:
+    def _walk(
+        self, requests: list[Request], goals: Goals, moving: list[int], sliders: Sliders
+    ) -> tuple[Tensor, Tensor]:
         """Each sentence's path [batch, rounds + 1, latent], and the round at which it stopped."""
         latent = self._space.encode(self._ids([request.words for request in requests]))
         path = latent[:, None].repeat(1, sliders.rounds + 1, 1)
@@ -92,17 +109,28 @@ class PaperReviser(Reviser):
             return []
         encode = self._vocabulary.encode
         foreign = [[word for word in r.keywords if encode([word]) == [UNK]] for r in requests]
-        sources = [extra + [w for w in r.words if w not in extra] for extra, r in zip(foreign, requests, strict=True)]
+        sources = [
+            extra + [w for w in r.words if w not in extra] for extra, r in zip(foreign, requests, strict=True)
+        ]
         counts = torch.tensor(
             [
-                [encode(source).count(UNK), encode(source).count(NUM), len(extra), max(len(r.words), r.length or 0, 12) + 8]
+                [
+                    encode(source).count(UNK),
+                    encode(source).count(NUM),
+                    len(extra),
+                    max(len(r.words), r.length or 0, 12) + 8,
+                ]
                 for source, extra, r in zip(sources, foreign, requests, strict=True)
             ],
             device=self._device,
         )
         stepper = DecoderStepper(self._network.decoder)
-        found = beam_search(stepper, stepper.start(latents, counts[:, :2], counts[:, 2], counts[:, 3]), beam, BEAM_MARGIN)
-        return [self._vocabulary.decode(best[0][0], source) for best, source in zip(found, sources, strict=True)]
+        found = beam_search(
+            stepper, stepper.start(latents, counts[:, :2], counts[:, 2], counts[:, 3]), beam, BEAM_MARGIN
+        )
+        return [
+            self._vocabulary.decode(best[0][0], source) for best, source in zip(found, sources, strict=True)
+        ]
 
     @torch.no_grad()
     def _trace(self, path: Tensor, request: Request, result: list[str]) -> list[Step]:

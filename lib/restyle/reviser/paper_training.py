@@ -30,7 +30,9 @@ def train_paper(data: TrainingSet, params: Params, trainer: Trainer) -> PaperNet
     torch.manual_seed(trainer.seed)
     network = PaperNetwork(Sizes(words, words, params.embedding, params.hidden, params.latent), data.classes)
     for at, labeller in enumerate(network.labellers):
-        fit_classifier(trainer, f"labeller-{at}", labeller, data, at, epochs=params.classifier_epochs, share=0.06)
+        fit_classifier(
+            trainer, f"labeller-{at}", labeller, data, at, epochs=params.classifier_epochs, share=0.06
+        )
     trainer.fit(
         "vae",
         nn.ModuleList([network.space, network.decoder]),
@@ -60,7 +62,9 @@ def joint_loss(network: PaperNetwork, batch: list[Example], params: Params, anne
     return terms
 
 
-def predictor_losses(space: LatentSpace, latent: Tensor, ids: Tensor, labels: Tensor, params: Params) -> Terms:
+def predictor_losses(
+    space: LatentSpace, latent: Tensor, ids: Tensor, labels: Tensor, params: Params
+) -> Terms:
     style = [
         nn.functional.cross_entropy(predictor(latent), labels[:, at])
         for at, predictor in enumerate(space.attributes)
@@ -68,7 +72,9 @@ def predictor_losses(space: LatentSpace, latent: Tensor, ids: Tensor, labels: Te
     return weighted_predictor_losses(space, latent, ids, torch.stack(style).sum(), params)
 
 
-def weighted_predictor_losses(space: LatentSpace, latent: Tensor, ids: Tensor, style: Tensor, params: Params) -> Terms:
+def weighted_predictor_losses(
+    space: LatentSpace, latent: Tensor, ids: Tensor, style: Tensor, params: Params
+) -> Terms:
     length = space.length_loss(latent, (ids > 0).sum(dim=1) - 1).mean()
     content = space.content_loss(latent, ids).mean()
     loss = params.attribute_weight * (style + length) + params.bow_weight * content

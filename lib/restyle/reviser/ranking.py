@@ -1,8 +1,7 @@
-"""Choosing among the sentences decoded along a path."""
+"""What the ranker counts against a candidate's wording."""
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 from restyle.evaluation.wording import only_adds_at_ends
@@ -21,43 +20,16 @@ _AUXILIARIES = _STUMPS | frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Search:
-    """How candidates are found and weighed. A model stores its own; ablations change one field."""
-
-    points: int = 3  # of the path, at which to decode
-    passes: int = 3  # a sentence that falls short is revised again
-    margin: float = 7.0  # nats behind the best at which a hypothesis is dropped
-    shortlist: int = 4  # candidates that the language model reads
-    shortfall: float = 1.5  # cost for each unit of log-odds under β
-    # A verifier overrates what was picked to please it, so this far past β each unit is still worth 1.
-    headroom: float = 2.0
-    leftover: float = 1.0  # for each nat by which a word belongs to another style
-    unease: float = 1.0  # the same, but paid by the decoder's search for copying the word
-    fluency: float = 0.9  # for each nat of surprise under the language model
-    token_allowance: float = 2.5  # nats that any token may cost, or deleting would pass for fluency
-    likelihood: float = 0.4  # the editor's own
-    change: float = 3.0  # for each word or word pair lost or added, times λc
-    gradient: bool = True  # False walks in random directions instead
-    anchor: bool = True  # False decodes from an empty draft
-    rerank: bool = True  # False takes the editor's likeliest sentence at the end of the path
-
-    def steps(self, rounds: int) -> list[int]:
-        """Where to decode: evenly over the second half of the path, since the first changes little."""
-        shares = (1 - at / (2 * max(1, self.points - 1)) for at in range(self.points))
-        return sorted({max(1, round(rounds * share)) for share in shares})
-
-
 def changes(source: Sequence[str], words: Sequence[str]) -> float:
-    """Half the number of words and word pairs that only one of two sentences has."""
-    return len(_grams(tuple(source)) ^ _grams(tuple(words))) / 2
+    """Runs of one to three words that only one of two sentences has. Swapping a word makes 3."""
+    return len(_grams(tuple(source)) ^ _grams(tuple(words))) / 4
 
 
 @functools.lru_cache(maxsize=256)
 def _grams(words: tuple[str, ...]) -> frozenset[object]:
-    """Words and word pairs, with each repeat as an item of its own."""
+    """Runs of one to three words, with each repeat as an item of its own."""
     found: set[object] = set()
-    for gram in (*words, *pairwise(words)):
+    for gram in (*words, *pairwise(words), *zip(words, words[1:], words[2:], strict=False)):
         key: object = gram
         while key in found:
             key = (key, None)

@@ -15,7 +15,9 @@ CHUNK = 1000
 MOST_CHANGED = 0.9  # changes for each token, past which a rewrite is another sentence
 
 
-def verified_drafts(network: AnchoredNetwork, data: TrainingSet, params: Params, seconds: float) -> list[Triple]:
+def verified_drafts(
+    network: AnchoredNetwork, data: TrainingSet, params: Params, seconds: float
+) -> list[Triple]:
     """Rewrite training sentences, and keep those that the verifier passes.
 
     Each gives a draft for its real sentence and, with `distil`, is a target for it too.
@@ -38,7 +40,9 @@ def verified_drafts(network: AnchoredNetwork, data: TrainingSet, params: Params,
             styles.append((*example.labels[:attribute], label, *example.labels[attribute + 1 :]))
         outcomes = model._rewrite(requests, sliders)
         for at, request, style, outcome in zip(chosen[start:], requests, styles, outcomes, strict=False):
-            if outcome.missed or not 0 < changes(request.words, outcome.words) <= 3 + MOST_CHANGED * len(request.words):
+            if outcome.missed or not 0 < changes(request.words, outcome.words) <= 3 + MOST_CHANGED * len(
+                request.words
+            ):
                 continue
             real, rewrite = data.examples[at].ids, vocabulary.encode(outcome.words)
             triples.append((rewrite, real, at))

@@ -1,6 +1,5 @@
 """What judges the decoded text, because the predictors on z are easily fooled."""
 
-
 from itertools import accumulate
 
 import torch
@@ -23,7 +22,9 @@ class Verifier(nn.Module):
         super().__init__()
         width = max(16, hidden // 4)
         self.readers = nn.ModuleList(
-            nn.ModuleList([BiLSTM(vocabulary, labels + 1, width), TextCNN(vocabulary, labels + 1, width * 3 // 4)])
+            nn.ModuleList(
+                [BiLSTM(vocabulary, labels + 1, width), TextCNN(vocabulary, labels + 1, width * 3 // 4)]
+            )
             for labels in classes
         )
         self.language = LanguageModel(outputs, width * 3 // 2, hidden, classes)

@@ -39,10 +39,14 @@ def fit_fluency(verifier: Verifier, data: TrainingSet, params: Params, trainer: 
     rng = random.Random(trainer.seed)
     # Some joined sentences, so that it has an opinion on rewrites longer than the corpus's.
     examples = [
-        Example(noise.join(example.ids, noise.neighbour(at, rng), rng), example.labels) if rng.random() < 0.06 else example
+        Example(noise.join(example.ids, noise.neighbour(at, rng), rng), example.labels)
+        if rng.random() < 0.06
+        else example
         for at, example in enumerate(data.examples)
     ]
-    fit_language_model(trainer, "language", verifier.language, examples, epochs=params.language_epochs, share=0.2)
+    fit_language_model(
+        trainer, "language", verifier.language, examples, epochs=params.language_epochs, share=0.2
+    )
 
 
 def _foreignness(data: TrainingSet, attribute: int) -> Tensor:  # [labels, vocab]
@@ -80,25 +84,37 @@ class _HalfFlipper:
         return ids, label
 
 
-def _fit_reader(verifier: Verifier, data: TrainingSet, attribute: int, params: Params, trainer: Trainer) -> None:
+def _fit_reader(
+    verifier: Verifier, data: TrainingSet, attribute: int, params: Params, trainer: Trainer
+) -> None:
     noise, mixed = Noise(data), data.classes[attribute]
     weights = torch.tensor([*data.label_weights(attribute), 1.0], device=trainer.device, dtype=torch.float)
 
-    half_flip = _HalfFlipper(data, attribute, verifier.foreignness[verifier.first_labels[attribute] :][:mixed])
+    half_flip = _HalfFlipper(
+        data, attribute, verifier.foreignness[verifier.first_labels[attribute] :][:mixed]
+    )
 
     def loss(batch: list[Example], _: float) -> Terms:
         rows = [half_flip(example.ids, example.labels[attribute]) for example in batch]
         if random.random() < JOINED:
             others = random.choices(data.examples, k=len(rows))
             rows = [
-                (noise.join(*random.sample([ids, other.ids], 2)), label if label == other.labels[attribute] else mixed)
+                (
+                    noise.join(*random.sample([ids, other.ids], 2)),
+                    label if label == other.labels[attribute] else mixed,
+                )
                 for (ids, label), other in zip(rows, others, strict=True)
             ]
         ids = drop_words(ended([ids for ids, _ in rows], trainer.device), 0.04)
         labels = torch.tensor([label for _, label in rows], device=trainer.device)
-        each = [nn.functional.cross_entropy(logits, labels, weights) for logits in verifier.member_logits(ids, attribute)]
+        each = [
+            nn.functional.cross_entropy(logits, labels, weights)
+            for logits in verifier.member_logits(ids, attribute)
+        ]
         return {"loss": torch.stack(each).mean()}
 
     share = 0.12 / len(data.classes)
     readers, epochs = verifier.readers[attribute], params.classifier_epochs
-    trainer.fit(f"verifier-{attribute}", readers, data.examples, loss, epochs=epochs, share=share, learning_rate=4e-3)
+    trainer.fit(
+        f"verifier-{attribute}", readers, data.examples, loss, epochs=epochs, share=share, learning_rate=4e-3
+    )

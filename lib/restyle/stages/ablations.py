@@ -20,4 +20,8 @@ def score_ablations(run: Experiment) -> pd.DataFrame:
         model = run.model()
         model._notes["search"] = model._notes.get("search", {}) | change
         run.revise(setting=name, model=model)
-    return run.table("accuracy", "self_bleu", "bleu", "g", "g_low", "g_high").loc[run.params.recipe].loc[["default", *ABLATIONS]]
+    return (
+        run.table("accuracy", "self_bleu", "bleu", "g", "g_low", "g_high")
+        .loc[run.params.recipe]
+        .loc[["default", *ABLATIONS]]
+    )

@@ -7,7 +7,11 @@ from restyle.data.own import Columns, Source, read_corpus
 
 
 def audit(
-    path: Source, *, text: str | None = None, style: str | Sequence[str] | None = None, source: str | None = None
+    path: Source,
+    *,
+    text: str | None = None,
+    style: str | Sequence[str] | None = None,
+    source: str | None = None,
 ) -> Audit:
     """What marks the styles of a file, folder or frame, and what only marks its sources.
 

@@ -16,9 +16,9 @@ from restyle.data.known import read_splits
 from restyle.data.typed import plain_text
 from restyle.evaluation.pretrained import hub_model
 from restyle.evaluation.scoring import Benchmark, score
+from restyle.nets.editor import Edit
 from restyle.parameters import Params
 from restyle.reviser.anchored_training import Pair, editor_loss
-from restyle.nets.editor import Edit
 from restyle.stages.evaluating import open_judges
 from restyle.stages.experiment import Experiment
 from restyle.stages.loading import load
@@ -39,11 +39,17 @@ def seconds(action: Callable[[], Any]) -> float:
 def prompt_rival(benchmark: Benchmark, device: torch.device) -> list[str]:
     """Greedy, up to 24 new tokens, in batches of like length."""
     tokeniser, model = hub_model(RIVAL, "AutoModelForSeq2SeqLM")
-    prompts = [PROMPT.format(style=style, text=plain_text(text.split())) for text, style in zip(benchmark.sources, benchmark.targets, strict=True)]
-    ordered, written = sorted(set(prompts), key=len), {}
+    prompts = [
+        PROMPT.format(style=style, text=plain_text(text.split()))
+        for text, style in zip(benchmark.sources, benchmark.targets, strict=True)
+    ]
+    ordered = sorted(set(prompts), key=len)
+    written: dict[str, str] = {}
     for start in range(0, len(ordered), 64):
         batch = ordered[start : start + 64]
-        ids = model.to(device).generate(**tokeniser(batch, padding=True, return_tensors="pt").to(device), max_new_tokens=24)
+        ids = model.to(device).generate(
+            **tokeniser(batch, padding=True, return_tensors="pt").to(device), max_new_tokens=24
+        )
         written.update(zip(batch, tokeniser.batch_decode(ids, skip_special_tokens=True), strict=True))
     return [written[prompt] for prompt in prompts]
 
@@ -57,11 +63,15 @@ def measure_speed(run: Experiment) -> pd.DataFrame:
     best, paper = load("yelp", device), load("yelp-paper", device)
     judges = open_judges("yelp")
     benchmark = Benchmark.of("yelp", read_splits("yelp", ("test",)), "test", run.params.test_rows)
-    singles = [Benchmark("one", [text], [to]) for text, to in zip(benchmark.sources, benchmark.targets, strict=True)]
+    singles = [
+        Benchmark("one", [text], [to]) for text, to in zip(benchmark.sources, benchmark.targets, strict=True)
+    ]
     few = singles[:: max(1, len(singles) // (20 if full else 2))]
 
     def record(setting: str, ours: float, theirs: float, **more: float) -> None:
-        run.folder.record("restyle", 0, "test", setting, {"ours": ours, "theirs": theirs, "ratio": theirs / ours, **more})
+        run.folder.record(
+            "restyle", 0, "test", setting, {"ours": ours, "theirs": theirs, "ratio": theirs / ours, **more}
+        )
 
     def each(rewrite: Callable[[Benchmark], Any]) -> float:
         rewrite(few[0])
@@ -69,7 +79,9 @@ def measure_speed(run: Experiment) -> pd.DataFrame:
 
     def whole(rewrite: Callable[[Benchmark], list[str]]) -> tuple[float, float]:
         outputs: list[str] = []
-        return seconds(lambda: outputs.extend(rewrite(benchmark))), score(outputs, benchmark, judges).metrics["g"]
+        return seconds(lambda: outputs.extend(rewrite(benchmark))), score(outputs, benchmark, judges).metrics[
+            "g"
+        ]
 
     one_ms, (batch_s, g) = each(partial(rewrite_all, best)), whole(partial(rewrite_all, best))
     if full:
@@ -78,10 +90,16 @@ def measure_speed(run: Experiment) -> pd.DataFrame:
         rival_s, rival_g = whole(rival)
         record("batch", batch_s, rival_s, ours_g=g, theirs_g=rival_g)
         lines = benchmark.sources * 10
-        tenfold = seconds(lambda: [best.transfer(lines[at : at + 1000], "positive") for at in range(0, len(lines), 1000)])
+        tenfold = seconds(
+            lambda: [best.transfer(lines[at : at + 1000], "positive") for at in range(0, len(lines), 1000)]
+        )
         record("tenfold", tenfold, seconds(lambda: best.transfer(benchmark.sources, "positive")))
     paper_s, paper_g = whole(partial(rewrite_all, paper))
-    looped = sum(seconds(partial(rewrite_all, paper, one)) for one in singles[::5]) * len(singles) / len(singles[::5])
+    looped = (
+        sum(seconds(partial(rewrite_all, paper, one)) for one in singles[::5])
+        * len(singles)
+        / len(singles[::5])
+    )
     record("paper-batch", paper_s, looped, ours_g=paper_g)
     record("training-step", *_training_seconds(load("yelp", device), benchmark))
     record("start-up", *_start_up_seconds(3 if full else 1))
@@ -109,7 +127,12 @@ def _training_seconds(model: Any, benchmark: Benchmark) -> tuple[float, float]:
 
 
 def _start_up_seconds(repeats: int) -> tuple[float, float]:
-    commands = (["-m", "restyle", "transfer", "--to", "positive", "The soup was cold."], ["-c", "import torch"])
+    commands = (
+        ["-m", "restyle", "transfer", "--to", "positive", "The soup was cold."],
+        ["-c", "import torch"],
+    )
     launch = partial(subprocess.run, check=True, capture_output=True)
-    ours, torch_alone = (min(seconds(partial(launch, [sys.executable, *c])) for _ in range(repeats)) for c in commands)
+    ours, torch_alone = (
+        min(seconds(partial(launch, [sys.executable, *c])) for _ in range(repeats)) for c in commands
+    )
     return ours, torch_alone

@@ -35,13 +35,23 @@ def score_classifiers(run: Experiment) -> TrainedClassifiers:
             found = fitter.classifiers(data)
             screened = screened_classifiers(data, params.screen_threshold, fitter.shared_trainer())
         trained.append(TrainedClassifiers(data.vocabulary, found.chosen, screened))
-        by_penalty = {f"lambda-{p:g}": {role: tried[p] for role, tried in found.tried.items()} for p in params.penalties}
+        by_penalty = {
+            f"lambda-{p:g}": {role: tried[p] for role, tried in found.tried.items()} for p in params.penalties
+        }
         for view in COUPLINGS:
             corpus = run.corpus(view)
-            for split, systems in ((run.params.split, {"paper": found.chosen, "best": screened}), ("dev", by_penalty)):
-                measures = {role: accuracy_on(corpus[corpus.split == split], data.vocabulary, role) for role in found.chosen}
+            for split, systems in (
+                (run.params.split, {"paper": found.chosen, "best": screened}),
+                ("dev", by_penalty),
+            ):
+                measures = {
+                    role: accuracy_on(corpus[corpus.split == split], data.vocabulary, role)
+                    for role in found.chosen
+                }
                 for system, pair in systems.items():
-                    run.folder.record(system, seed, split, view, {role: measures[role](net) for role, net in pair.items()})
+                    run.folder.record(
+                        system, seed, split, view, {role: measures[role](net) for role, net in pair.items()}
+                    )
     return trained[0]
 
 
@@ -49,7 +59,9 @@ def accuracy_by_penalty(run: Experiment) -> pd.DataFrame:
     rows = run.folder.metrics
     rows = rows[rows.system.str.startswith("lambda-")]
     penalties = rows.system.str.removeprefix("lambda-").astype(float)
-    return pd.DataFrame({"λ": penalties, "accuracy": rows.value, "classifier": rows.metric + ", " + rows.setting})
+    return pd.DataFrame(
+        {"λ": penalties, "accuracy": rows.value, "classifier": rows.metric + ", " + rows.setting}
+    )
 
 
 def score_transfer(run: Experiment) -> pd.DataFrame:

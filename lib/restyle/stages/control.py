@@ -33,8 +33,12 @@ def nearest_absent_nouns(corpus: pd.DataFrame, sentences: list[str]) -> list[str
     vocabulary, held = data.vocabulary, presence(data)
     counts = held.sum(axis=0).clip(min=1)
     together = (held.T @ held).tocoo()
-    together.data = np.log(together.data * held.shape[0] / counts[together.row] / counts[together.col]).clip(min=0)
-    vectors = normalize(TruncatedSVD(min(100, len(vocabulary) // 2), random_state=0).fit_transform(together.tocsr()))
+    together.data = np.log(together.data * held.shape[0] / counts[together.row] / counts[together.col]).clip(
+        min=0
+    )
+    vectors = normalize(
+        TruncatedSVD(min(100, len(vocabulary) // 2), random_state=0).fit_transform(together.tocsr())
+    )
     sample = data.examples[:: 1 + len(data.examples) // 40_000]
     uses = Counter(word for example in sample for word in vocabulary.decode(example.ids))
     as_noun = Counter(word for example in sample for word in nouns(vocabulary.decode(example.ids)))
@@ -53,17 +57,25 @@ def control_benchmark(run: Experiment, row: str) -> Benchmark:
     if "keyword" in parts:
         path = run.folder.path / f"keywords-{run.params.split}.txt"
         if not path.exists() or len(read_lines(path)) != len(benchmark.sources):
-            storage.write_text(path, "".join(f"{word}\n" for word in nearest_absent_nouns(run.corpus(), benchmark.sources)))
+            storage.write_text(
+                path, "".join(f"{word}\n" for word in nearest_absent_nouns(run.corpus(), benchmark.sources))
+            )
         benchmark = replace(benchmark, keywords=read_lines(path))
     for name, ratio in RATIOS.items():
         if name in parts:
-            benchmark = replace(benchmark, lengths=[max(1, round(ratio * len(tokenise(s)))) for s in benchmark.sources])
+            benchmark = replace(
+                benchmark, lengths=[max(1, round(ratio * len(tokenise(s)))) for s in benchmark.sources]
+            )
     return benchmark
 
 
 def score_control(run: Experiment) -> pd.DataFrame:
     """Run every row. Accuracy is always that of the flipped sentiment, as in the paper."""
     for row in ROWS:
-        run.revise(setting=row, benchmark=control_benchmark(run, row), flip="sentiment" in row, **run.params.settings.get("control", {}))
+        run.revise(
+            setting=row,
+            benchmark=control_benchmark(run, row),
+            flip="sentiment" in row,
+                    )
     table = run.table("accuracy", "ppl", "overlap", "noun", "length", "length_met", "key")
     return table.loc[run.params.recipe].loc[ROWS]

@@ -68,12 +68,16 @@ def evaluate(
     first = next(iter(scored.values()))
     rows = {
         name: (with_intervals(scores) if intervals else scores.metrics)
-        | ({f"{m}_p": scores.against(first, m)["p_value"] for m in TESTED if m in first.metrics} if paired else {})
+        | (
+            {f"{m}_p": scores.against(first, m)["p_value"] for m in TESTED if m in first.metrics}
+            if paired
+            else {}
+        )
         for name, scores in scored.items()
     }
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("system")
     if isinstance(panel, Judges):
-        table["judge_accuracy"] = next(iter(panel.facts["accuracy"].values()))
+        table["judge_accuracy"] = panel.held_out_accuracy
     table.attrs["signature"] = first.signature
     return table
 
@@ -91,7 +95,9 @@ def task_benchmark(task: str) -> Benchmark:
 
 def store_benchmark(folder: Path, benchmark: Benchmark, shipped_judges: bool = False) -> None:
     """So that `evaluate` can score against a run without its data."""
-    storage.write_record(folder / "test.json", {"benchmark": asdict(benchmark), "shipped_judges": shipped_judges})
+    storage.write_record(
+        folder / "test.json", {"benchmark": asdict(benchmark), "shipped_judges": shipped_judges}
+    )
 
 
 def open_judges(origin: Any) -> Any:
@@ -106,7 +112,10 @@ def open_judges(origin: Any) -> Any:
     if origin in TASKS:
         folder, corpus = RunFolder(cache_folder() / "judges" / origin), load_task(origin)
         if not (folder.path / "judges" / "judges.json").exists():
-            print(f"Training the {origin} judges, once: a few minutes. They are kept in {folder.path}.", file=sys.stderr)
+            print(
+                f"Training the {origin} judges, once: a few minutes. They are kept in {folder.path}.",
+                file=sys.stderr,
+            )
         return Fitter(folder, corpus, Params(overwrite=True)).judges(corpus)
     run = Path(origin)
     if (run / "judges").is_dir():
@@ -138,7 +147,9 @@ def _own_benchmark(sources: list[str], to: Any, references: Any, panel: Any) -> 
         references = [[its] if isinstance(its, str) else list(its) for its in _lines(references)]
     for name, given in (("to", targets), ("references", references)):
         if given is not None and len(given) != len(sources):
-            raise UserError(f"{name} has {len(given)} entries for {len(sources)} sources. Give one entry for each source.")
+            raise UserError(
+                f"{name} has {len(given)} entries for {len(sources)} sources. Give one entry for each source."
+            )
     return Benchmark("own", sources, targets, references)
 
 
@@ -154,8 +165,13 @@ def _systems(outputs: Any) -> dict[str, list[str]]:
     if isinstance(outputs, Mapping):
         return {str(name): _lines(given) for name, given in outputs.items()}
     given = [outputs] if isinstance(outputs, str | Path) else list(outputs)
-    files = isinstance(outputs, str) or (given and all(isinstance(item, Path) or os.path.isfile(item) for item in given))
+    files = isinstance(outputs, str) or (
+        given and all(isinstance(item, Path) or os.path.isfile(item) for item in given)
+    )
     if not files:
         return {"outputs": [str(item) for item in given]}
     stems = [Path(path).stem for path in given]
-    return {stem if stems.count(stem) == 1 else str(path): _lines(path) for stem, path in zip(stems, given, strict=True)}
+    return {
+        stem if stems.count(stem) == 1 else str(path): _lines(path)
+        for stem, path in zip(stems, given, strict=True)
+    }

@@ -1,9 +1,11 @@
 """One experiment: the parameters of a params file, and the stages that its notebooks call."""
 
 import hashlib
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -24,7 +26,6 @@ from restyle.stages.tuning import rewrite_all
 from restyle.training import Callback
 
 SHIPPED = {("yelp", "best"): "yelp", ("yelp", "paper"): "yelp-paper", ("categories", "best"): "categories"}
-PRETRAINED_METRICS = ("accuracy", "ppl", "g", "meaning")
 COLLAPSED_KL = 1.0  # nats a sentence
 
 
@@ -33,7 +34,7 @@ class Experiment:
         self.variants = variants_of(given)
         self.params = next(iter(self.variants.values()))
         self.folder = RunFolder(folder_of(self.params))
-        self.pretrained = PretrainedJudges()
+        self._pretrained = PretrainedJudges()
 
     def __repr__(self) -> str:
         params = self.params
@@ -50,7 +51,13 @@ class Experiment:
         corpus = self.corpus("complete")
         if self.params.task == "punctuation":  # marks are compared directly
             corpus = corpus.drop(columns="confounder")
-        return self._fitter(self.params).judges(corpus)
+        minutes = self.params.judge_minutes
+        return self._fitter(self.params).judges(corpus, minutes and 60 * minutes)
+
+    @property
+    def pretrained_style(self) -> Any:
+        """The pretrained sentiment judge, with the run's own quick language models."""
+        return SimpleNamespace(classify=self._pretrained.classify, measure=self.judges.measure)
 
     def train(self, *callbacks: Callback) -> None:
         """Train each model of the run that is not trained yet."""
@@ -79,18 +86,33 @@ class Experiment:
         task = "toy" if self.params.scale == "smoke" else self.params.task
         return Benchmark.of(task, self.corpus(view), split or self.params.split, self.params.test_rows)
 
-    def revise(self, name: str | None = None, setting: str = "default", benchmark: Benchmark | None = None, *, model: Any = None, **options: Any) -> Scores:
+    def revise(
+        self,
+        name: str | None = None,
+        setting: str = "default",
+        benchmark: Benchmark | None = None,
+        *,
+        model: Any = None,
+        **options: Any,
+    ) -> Scores:
         """Rewrite a benchmark with a model, store the rewrites, and record their scores."""
         name, benchmark = name or self.params.recipe, benchmark or self.benchmark()
         model, split = model or self.model(name), benchmark.name.rpartition("-")[2]
         file = _file_name(name, setting, split)
         asked = [benchmark.sources, benchmark.targets, benchmark.keywords, benchmark.lengths]
-        inputs = {"model": _weights_hash(model), "sliders": model._defaults | options, "search": model._notes.get("search"), "data": _digest(repr(asked).encode())}
+        inputs = {
+            "model": _weights_hash(model),
+            "sliders": model._defaults | options,
+            "search": model._notes.get("search"),
+            "data": _digest(repr(asked).encode()),
+        }
         path = self.folder.path / "rewrites" / f"{file}.txt"
         # Rewrites follow from the model in seconds, so stale ones are made again, with a warning.
         with self.folder.stage(f"rewrites/{file}", inputs, f"rewrites/{file}.txt", overwrite=True) as needed:
             if needed:
-                storage.write_text(path, "".join(f"{text}\n" for text in rewrite_all(model, benchmark, **options)))
+                storage.write_text(
+                    path, "".join(f"{text}\n" for text in rewrite_all(model, benchmark, **options))
+                )
         return self.record(name, setting, read_lines(path), benchmark)
 
     def rewrites(self, name: str | None = None, setting: str = "default") -> list[str]:
@@ -112,12 +134,15 @@ class Experiment:
             self.revise(setting=setting, **options)
         return self.table("accuracy", "ppl", "overlap", "noun", "bleu2", "self_bleu", "bleu", "g")
 
-    def record(self, system: str, setting: str, outputs: Sequence[str], benchmark: Benchmark, *, pretrained: bool = True) -> Scores:
+    def record(self, system: str, setting: str, outputs: Sequence[str], benchmark: Benchmark) -> Scores:
         scores = score(outputs, benchmark, self.judges, system)
-        values = with_intervals(scores) | {"judge_accuracy": next(iter(self.judges.facts["accuracy"].values()))}
-        if pretrained and self.params.pretrained_judges:
-            outside = with_intervals(score(outputs, benchmark, self.pretrained))
-            values |= {f"pretrained_{key}": value for key, value in outside.items() if key.startswith(PRETRAINED_METRICS)}
+        values = with_intervals(scores) | {"judge_accuracy": self.judges.held_out_accuracy}
+        if self.params.pretrained_accuracy or setting in self.params.pretrained_ppl:
+            outside = with_intervals(score(outputs, benchmark, self.pretrained_style))
+            values |= {f"pretrained_{key}": outside[key] for key in outside if key.startswith(("accuracy", "g"))}
+        if setting in self.params.pretrained_ppl:
+            measured = self._pretrained.measure(outputs)
+            values["pretrained_ppl"] = math.exp(measured["surprise"].sum() / measured["tokens"].sum())
         seed = self.variants.get(system, self.params).seed
         self.folder.record(system, seed, benchmark.name.rpartition("-")[2], setting, values)
         return scores
@@ -159,4 +184,6 @@ def _digest(content: bytes) -> str:
 
 
 def _weights_hash(model: Any) -> str:
-    return _digest(b"".join(tensor.cpu().numpy().tobytes() for tensor in model._network.state_dict().values()))
+    return _digest(
+        b"".join(tensor.cpu().numpy().tobytes() for tensor in model._network.state_dict().values())
+    )

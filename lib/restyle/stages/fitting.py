@@ -43,10 +43,14 @@ class Fitter:
 
     def judges(self, corpus: pd.DataFrame, seconds: float | None = None) -> Judges:
         inputs = {"data": content_hash(corpus)}
-        with self.folder.stage("judges", inputs, "judges/judges.json", overwrite=self.params.overwrite) as needed:
+        with self.folder.stage(
+            "judges", inputs, "judges/judges.json", overwrite=self.params.overwrite
+        ) as needed:
             if needed:
                 trainer = replace(self._trainer("judges", seconds), seed=0)
-                train_judges(corpus, trainer, limit=self.params.max_sentences if seconds else 200_000).save(self.folder.path / "judges")
+                train_judges(corpus, trainer, limit=int(min(200_000, 5000 + 1000 * (seconds or 200)))).save(
+                    self.folder.path / "judges"
+                )
         return Judges.open(self.folder.path / "judges")
 
     def model(self, name: str, judges: Panel | None, seconds: float | None = None) -> Any:
@@ -59,7 +63,10 @@ class Fitter:
                 model = self._train(trainer)
                 model._notes |= {"recipe": params.recipe, "map": self._map_sample(model)}
                 self._tune(model, judges)
-                storage.write_text(self.folder.path / "curves" / f"{name}.csv", pd.DataFrame(trainer.curves).round(4).to_csv(index=False))
+                storage.write_text(
+                    self.folder.path / "curves" / f"{name}.csv",
+                    pd.DataFrame(trainer.curves).round(4).to_csv(index=False),
+                )
                 model._save(self.folder.path / stage)
             if "default_model" not in self.folder.manifest:
                 self.folder.update_manifest(default_model=name)
@@ -99,11 +106,15 @@ class Fitter:
     def _trainer(self, stage: str, seconds: float | None) -> Trainer:
         params = self.params
         seconds = seconds or (params.minutes and 60 * params.minutes)
-        return Trainer(self.folder.cache(stage), params.seed, pick_device(params.device), self.callbacks, seconds)
+        return Trainer(
+            self.folder.cache(stage), params.seed, pick_device(params.device), self.callbacks, seconds
+        )
 
     def shared_trainer(self, own: Trainer | None = None) -> Trainer:
         """For phases that every guided variant with these sizes and data has in common."""
-        common = {key: value for key, value in self.params.for_training().items() if key not in GUIDE_ONLY.split()}
+        common = {
+            key: value for key, value in self.params.for_training().items() if key not in GUIDE_ONLY.split()
+        }
         digest = hashlib.sha256(json.dumps([common, content_hash(self.corpus)]).encode()).hexdigest()
         stage = f"guided-{digest[:10]}"
         return replace(own, cache=self.folder.cache(stage)) if own else self._trainer(stage, None)
@@ -122,11 +133,16 @@ class Fitter:
         self._set_sliders(model)
         free = {"lambda_c", "beta"} & set(model._defaults) - set(self.params.sliders)
         if free and judges:
-            rows = 30 if self.params.scale == "smoke" else int(min(150, 10 + 20 * (self.params.minutes or 10)))
+            rows = (
+                30 if self.params.scale == "smoke" else int(min(150, 10 + 20 * (self.params.minutes or 10)))
+            )
             model._defaults |= tune(model, Benchmark.of("tuning", self.corpus, "dev", rows), judges, free)
 
     def _map_sample(self, model: NeuralModel) -> list[list[str]]:
         rows = self.corpus[self.corpus.split == "dev"]
         short = rows[rows.text.str.len().between(10, 120)]
         rows = (short if len(short) else rows).sample(frac=1, random_state=0).head(MAP_SAMPLE)
-        return [[text[:200], label] for text, label in zip(rows.text, rows[next(iter(model.attributes))], strict=True)]
+        return [
+            [text[:200], label]
+            for text, label in zip(rows.text, rows[next(iter(model.attributes))], strict=True)
+        ]

@@ -29,19 +29,28 @@ class Leaderboard:
         metrics = read_metrics(self._results / "metrics.csv").query("split == 'test'")
         scores = metrics.pivot_table(index=["setting", "system"], columns="metric", values="value")
         scores = scores.reindex(columns=COLUMNS + PRETRAINED).rename_axis(columns=None)
-        kinds = {name: "published, pretrained" if model else "published" for name, model in self._systems.pretrained.items()}
+        kinds = {
+            name: "published, pretrained" if model else "published"
+            for name, model in self._systems.pretrained.items()
+        }
         kinds |= dict.fromkeys(OURS, "restyle") | {"copy": "input copy", "reference": "reference"}
         table = scores.loc["default"].reindex(list(kinds)).fillna(self._systems[PRETRAINED])
         self.table = table.assign(kind=kinds.values()).sort_values("pretrained_g", ascending=False)
         ours = scores.xs("best", level="system")
-        self.sweep = ours[ours.index.str.fullmatch("default|.*(content|balanced|style)")].sort_values("accuracy")
+        self.sweep = ours[ours.index.str.fullmatch("default|.*(content|balanced|style)")].sort_values(
+            "accuracy"
+        )
 
     def outputs(self, system: str) -> list[str]:
         """A row's rewrites. A published system's are downloaded on first use."""
         if system in self._added:
             return self._added[system]
         if system in ("copy", "reference"):
-            return self.benchmark.sources if system == "copy" else [its[0] for its in self.benchmark.references or []]
+            return (
+                self.benchmark.sources
+                if system == "copy"
+                else [its[0] for its in self.benchmark.references or []]
+            )
         if system in OURS:
             return read_lines(self._results / "rewrites" / f"{system}.txt")
         return published_outputs(self.task, system)
@@ -53,7 +62,9 @@ class Leaderboard:
         lines = read_lines(outputs) if isinstance(outputs, str | Path) else list(outputs)
         row = evaluate({name: lines}, task=self.task)[COLUMNS].assign(kind="yours")
         if pretrained:
-            row[PRETRAINED] = evaluate({name: lines}, task=self.task, judges="pretrained")[["accuracy", "g", "ppl"]]
+            row[PRETRAINED] = evaluate({name: lines}, task=self.task, judges="pretrained")[
+                ["accuracy", "g", "ppl"]
+            ]
         self._added[name] = lines
         self.table = pd.concat([row, self.table.drop(name, errors="ignore")])
 
@@ -67,8 +78,15 @@ def score_published(run: Experiment) -> None:
         kept = [*COLUMNS, "noun", "paper_noun", "paper_ppl", "bleu2", "success", "copies"]
         run.folder.record(system, 0, "test", "default", {name: scores.metrics[name] for name in kept})
     leader = systems.pretrained_g.idxmax()
-    panels = {"": run.judges} | ({"pretrained_": run.pretrained} if run.params.pretrained_judges else {})
+    panels = {"": run.judges} | ({"pretrained_": run.pretrained_style} if run.params.pretrained_accuracy else {})
     for prefix, judges in panels.items():
-        ours, theirs = (score(lines, benchmark, judges) for lines in (run.rewrites("best"), published_outputs(task, str(leader))))
-        tests = {f"{prefix}{metric}_{part}": value for metric in TESTED for part, value in ours.against(theirs, metric).items()}
+        ours, theirs = (
+            score(lines, benchmark, judges)
+            for lines in (run.rewrites("best"), published_outputs(task, str(leader)))
+        )
+        tests = {
+            f"{prefix}{metric}_{part}": value
+            for metric in TESTED
+            for part, value in ours.against(theirs, metric).items()
+        }
         run.folder.record("best", run.params.seed, "test", "against-leader", tests)

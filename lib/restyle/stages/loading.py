@@ -25,7 +25,9 @@ def load(name: str | Path = "yelp", device: str = "cpu") -> Any:
     record = storage.read_record(folder / "model.json")
     with storage.reading(folder):
         if record["architecture"] not in ARCHITECTURES:
-            raise UserError(f'{folder} has the unknown architecture "{record["architecture"]}". Upgrade restyle.')
+            raise UserError(
+                f'{folder} has the unknown architecture "{record["architecture"]}". Upgrade restyle.'
+            )
         module, kind = ARCHITECTURES[record["architecture"]]
         model = getattr(importlib.import_module(module), kind)._open(folder, record, pick_device(device))
     model._origin = str(name)
@@ -40,7 +42,9 @@ def _model_folder(name: str | Path) -> Path:
         return folder
     if not (folder / "manifest.json").exists():
         found = "has neither model.json nor manifest.json" if folder.is_dir() else "is not a folder"
-        raise UserError(f'"{name}" {found}. Give a run folder, a model folder or one of {listed(shipped_models())}.')
+        raise UserError(
+            f'"{name}" {found}. Give a run folder, a model folder or one of {listed(shipped_models())}.'
+        )
     default = storage.read_record(folder / "manifest.json").get("default_model")
     if default is None:
         raise UserError(f"Training in {folder} has not finished. Run the same command again to resume it.")

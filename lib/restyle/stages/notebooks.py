@@ -48,7 +48,12 @@ def run_experiment(given: Mapping[str, Any], notebooks: Path, *, quiet: bool = F
     # Spelled out, so that a notebook's own defaults never stand in for keys that the file omits.
     fixed = params.model_dump(include={"name", "task", "method", "scale", "variants"})
     for path in paths:
-        execute(path, folder / "cache" / "notebooks" / path.name, fixed | dict(given) | {"out": str(folder)}, quiet=quiet)
+        execute(
+            path,
+            folder / "cache" / "notebooks" / path.name,
+            fixed | dict(given) | {"out": str(folder)},
+            quiet=quiet,
+        )
     return folder
 
 

@@ -36,21 +36,31 @@ def grid_points(given: Overrides) -> dict[str, Overrides]:
     if (size := math.prod(map(len, grid.values()))) > MOST_RUNS:
         raise UserError(f"The grid has {size:,} runs; the limit is {MOST_RUNS:,}.")
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    return {",".join(f"{key}={value}" for key, value in sorted(point.items())): base | point for point in points}
+    return {
+        ",".join(f"{key}={value}" for key, value in sorted(point.items())): base | point for point in points
+    }
 
 
-def run_sweep(path: Path, scheduler: str | None = None, out: Path | None = None, report: Callable[[str], Any] = print) -> SweepResult:
+def run_sweep(
+    path: Path, scheduler: str | None = None, out: Path | None = None, report: Callable[[str], Any] = print
+) -> SweepResult:
     """Do the runs that the folder lacks. One that fails is reported, and stops no other."""
     given, notebooks = parameters_from(path, [], out)
     points = grid_points(given)
-    texts = {file.name: file.read_text(encoding="utf-8") for point in points.values() for file in notebooks_of(point, notebooks)}
+    texts = {
+        file.name: file.read_text(encoding="utf-8")
+        for point in points.values()
+        for file in notebooks_of(point, notebooks)
+    }
     folder = RunFolder(folder_of(resolve(next(iter(points.values())))))
     result = SweepResult(folder.path, [], {})
     with folder.locked():
         finished = folder.manifest.get("sweep", {})
         for label, point in points.items():
             if finished.get(label, _identity(point)) != _identity(point):
-                raise UserError(f"{label} in {folder.path} was run with other parameters. Choose another folder with --out.")
+                raise UserError(
+                    f"{label} in {folder.path} was run with other parameters. Choose another --out."
+                )
         missing = [label for label in points if label not in finished]
         report(f"{len(points) - len(missing)} of {len(points)} runs are done already.")
         if not missing:
@@ -64,11 +74,11 @@ def run_sweep(path: Path, scheduler: str | None = None, out: Path | None = None,
                 try:
                     rows = future.result()
                 except Exception as error:
-                    result.failed[label] = f"{type(error).__name__}: {str(error).strip().splitlines()[-1:] or ''}"
+                    result.failed[label] = f"{type(error).__name__}: {getattr(error, 'evalue', error)}"
                     report(f"failed  {label}: {result.failed[label]}")
                     continue
-                point = ",".join(part for part in label.split(",") if not part.startswith("seed="))
-                folder.merge([f"{system} {point}".strip(), *rest] for system, *rest in rows)
+                varied = ",".join(part for part in label.split(",") if not part.startswith("seed="))
+                folder.merge([f"{system} {varied}".strip(), *rest] for system, *rest in rows)
                 finished[label] = _identity(points[label])
                 folder.update_manifest(sweep=finished)
                 result.done.append(label)
@@ -131,6 +141,13 @@ def _client(scheduler: str | None, runs: int) -> Iterator[Any]:
     import torch
 
     workers = min(runs, torch.cuda.device_count() or os.cpu_count() or 1)
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=workers, threads_per_worker=1, **loopback) as cluster, Client(cluster) as client:
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+    with (
+        LocalCluster(n_workers=workers, threads_per_worker=1, **loopback) as cluster,
+        Client(cluster) as client,
+    ):
         yield client

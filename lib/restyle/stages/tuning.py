@@ -19,19 +19,33 @@ def rewrite_all(model: Model, benchmark: Benchmark, flip: bool = True, **options
     """Without `flip`, only the benchmark's keywords and lengths are asked for."""
     size = len(benchmark.sources)
     lines = [
-        Line(text, resolve_targets(target if flip else None, model.attributes), [keyword] if keyword else [], length)
+        Line(
+            text,
+            resolve_targets(target if flip else None, model.attributes),
+            [keyword] if keyword else [],
+            length or None,
+        )
         for text, target, keyword, length in zip(
-            benchmark.sources, benchmark.targets, benchmark.keywords or [""] * size, benchmark.lengths or [None] * size, strict=True
+            benchmark.sources,
+            benchmark.targets,
+            benchmark.keywords or [""] * size,
+            benchmark.lengths or [0] * size,
+            strict=True,
         )
     ]
     return [rewrite.text for rewrite in model._transfer(lines, model._sliders(**options))]
 
 
-def sweep_sliders(model: Model, benchmark: Benchmark, judges: Panel, grid: dict[str, Collection[Any]]) -> pd.DataFrame:
+def sweep_sliders(
+    model: Model, benchmark: Benchmark, judges: Panel, grid: dict[str, Collection[Any]]
+) -> pd.DataFrame:
     """The metrics at every combination of slider positions."""
     settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     return pd.DataFrame(
-        [setting | score(rewrite_all(model, benchmark, **setting), benchmark, judges).metrics for setting in settings]
+        [
+            setting | score(rewrite_all(model, benchmark, **setting), benchmark, judges).metrics
+            for setting in settings
+        ]
     )
 
 

@@ -17,6 +17,8 @@ from restyle.views.panel import WIDE, Panel, explained
 from restyle.views.paths import LatentMap, plot_path
 from restyle.views.playground import SLIDERS, describe
 
+TINTS = ("213, 94, 0", "0, 114, 178")
+
 
 def colour_words(text: str, vocabulary: Vocabulary, classifiers: Mapping[str, nn.Module]) -> Html:
     """Blue words pull a classifier toward the second style and orange toward the first.
@@ -33,7 +35,7 @@ def colour_words(text: str, vocabulary: Vocabulary, classifiers: Mapping[str, nn
         pulls = odds[0] - odds[1:]
         shades = (pulls / pulls.abs().max().clamp(min=1e-6)).tolist()
         spans = [
-            f'<span style="background: rgba({"0, 114, 178" if shade > 0 else "213, 94, 0"}, {0.6 * abs(shade):.2f})">{safe(word)}</span>'
+            f'<span style="background: rgba({TINTS[shade > 0]}, {0.6 * abs(shade):.2f})">{safe(word)}</span>'
             for word, shade in zip(words, shades, strict=True)
         ]
         rows.append([name, Html(" ".join(spans)), f"{odds[0].sigmoid():.2f}"])
@@ -43,12 +45,16 @@ def colour_words(text: str, vocabulary: Vocabulary, classifiers: Mapping[str, nn
 class ConfounderPanel(Panel):
     """One typed sentence under a naive model and a deconfounded one, with the latter's path."""
 
-    def __init__(self, naive: Model, deconfounded: Any, text: str = "This dress is awful and I hate it.") -> None:
+    def __init__(
+        self, naive: Model, deconfounded: Any, text: str = "This dress is awful and I hate it."
+    ) -> None:
         super().__init__()
         self.naive, self.deconfounded = naive, deconfounded
         self.text = widgets.Text(text, description="sentence", continuous_update=False, layout=WIDE)
         self.style = widgets.Dropdown(options=naive.styles, value=naive.styles[-1], description="style")
-        self.hold = widgets.FloatSlider(deconfounded._sliders().hold, min=0, max=5, step=0.1, description="hold", continuous_update=False)
+        self.hold = widgets.FloatSlider(
+            deconfounded._sliders().hold, min=0, max=5, step=0.1, description="hold", continuous_update=False
+        )
         self.map = LatentMap(deconfounded, confounder=True)
         self.result, self.figure = widgets.HTML(), go.FigureWidget(self.map.figure())
         hold = explained(self.hold, SLIDERS["hold"][-1])

@@ -16,17 +16,34 @@ from restyle.views.html import Html, block, frame_table, paragraph
 from restyle.views.panel import WIDE, Panel, columns
 from restyle.views.playground import Playground
 
-USUAL_NAMES = {"text": ("text", "review", "sentence"), "style": USUAL_STYLE_COLUMNS, "source": ("source", "category"), "split": ("split",), "reference": ("reference",)}
+USUAL_NAMES = {
+    "text": ("text", "review", "sentence"),
+    "style": USUAL_STYLE_COLUMNS,
+    "source": ("source", "category"),
+    "split": ("split",),
+    "reference": ("reference",),
+}
 NONE = "(none)"
 
 
 def show_audit(found: Audit) -> Html:
     parts = [paragraph(found.summary, "quiet")]
-    for kind, title in (("style", "Words that mark the style"), ("confounder", "Words that only mark a source")):
+    for kind, title in (
+        ("style", "Words that mark the style"),
+        ("confounder", "Words that only mark a source"),
+    ):
         if len(rows := found.words[found.words.kind == kind]):
-            parts += [Html(f"<h4>{title}</h4>"), paragraph(" ".join(rows.word)), frame_table(rows[["word", "style", "example"]].head(5))]
+            parts += [
+                Html(f"<h4>{title}</h4>"),
+                paragraph(" ".join(rows.word)),
+                frame_table(rows[["word", "style", "example"]].head(5)),
+            ]
     habits = frame_table(found.habits.astype(str).rename_axis("mean count in a row").reset_index())
-    ending = [paragraph(found.leaning), paragraph(found.recommendation, "warn"), paragraph(found.limits, "quiet")]
+    ending = [
+        paragraph(found.leaning),
+        paragraph(found.recommendation, "warn"),
+        paragraph(found.limits, "quiet"),
+    ]
     return Html("".join([*parts, "<h4>Other differences</h4>", habits, *ending]))
 
 
@@ -36,15 +53,21 @@ class CorpusPanel(Panel):
     def __init__(self, folder: str | Path = ".", out: str | Path = "my-run") -> None:
         super().__init__()
         self.model: Any = None
-        self.path = widgets.Text(str(Path(folder).resolve()), description="path", continuous_update=False, layout=WIDE)
+        self.path = widgets.Text(
+            str(Path(folder).resolve()), description="path", continuous_update=False, layout=WIDE
+        )
         self.files = widgets.Select(rows=6, description="choose", layout=WIDE)
         self.menus = {role: widgets.Dropdown(options=[NONE], description=role) for role in USUAL_NAMES}
         self.minutes = widgets.BoundedFloatText(10, min=0.1, max=1440, description="minutes")
         self.out = widgets.Text(str(out), description="run folder")
         self.result, self.log = widgets.HTML(), widgets.Output()
-        buttons = widgets.HBox([self.button("Audit", self.audit), self.button("Train", self.train, button_style="primary")])
+        buttons = widgets.HBox(
+            [self.button("Audit", self.audit), self.button("Train", self.train, button_style="primary")]
+        )
         settings = columns(*self.menus.values(), self.minutes, self.out)
-        self.widget = widgets.VBox([self.path, self.files, settings, buttons, self.error, self.result, self.log])
+        self.widget = widgets.VBox(
+            [self.path, self.files, settings, buttons, self.error, self.result, self.log]
+        )
         self.watch(self.open, self.path)
         self.watch(self.choose, self.files)
         self.open()
@@ -57,7 +80,11 @@ class CorpusPanel(Panel):
         """List a folder, or offer a file's columns. A folder of .txt files is a corpus too."""
         path, names = Path(self.path.value).expanduser(), []
         if path.is_dir():
-            entries = [p for p in sorted(path.iterdir()) if p.name[0] != "." and (p.is_dir() or p.suffix.lower() in (*KINDS, ".gz"))]
+            entries = [
+                p
+                for p in sorted(path.iterdir())
+                if p.name[0] != "." and (p.is_dir() or p.suffix.lower() in (*KINDS, ".gz"))
+            ]
             self.files.index = None
             self.files.options = [("..", path.parent), *((p.name + "/" * p.is_dir(), p) for p in entries)]
         else:
@@ -71,7 +98,9 @@ class CorpusPanel(Panel):
         return {role: self.menus[role].value for role in roles if self.menus[role].value != NONE}
 
     def audit(self) -> None:
-        self.result.value = block(show_audit(audit(self.path.value, **self.chosen("text", "style", "source"))))
+        self.result.value = block(
+            show_audit(audit(self.path.value, **self.chosen("text", "style", "source")))
+        )
 
     def train(self) -> None:
         if not self.out.value.strip():
@@ -79,7 +108,12 @@ class CorpusPanel(Panel):
         self.log.clear_output()
         with self.log:  # an Output widget would swallow the error, so it is carried out by hand
             try:
-                self.model = train(self.path.value, out=self.out.value, minutes=self.minutes.value, **self.chosen(*USUAL_NAMES))
+                self.model = train(
+                    self.path.value,
+                    out=self.out.value,
+                    minutes=self.minutes.value,
+                    **self.chosen(*USUAL_NAMES),
+                )
                 display(Playground(self.model, self.model._notes["map"][0][0]))
                 return
             except UserError as error:

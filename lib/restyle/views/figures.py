@@ -68,7 +68,9 @@ def plot_lines(table: pd.DataFrame, x: str, y: str, by: str, title: str, *, log_
     for name, rows in table.groupby(by, sort=False):
         values = rows.groupby(x)[y].agg(["mean", "min", "max"])
         spread = {"array": values["max"] - values["mean"], "arrayminus": values["mean"] - values["min"]}
-        figure.add_scatter(x=values.index, y=values["mean"], error_y=spread, name=label(name), mode="lines+markers")
+        figure.add_scatter(
+            x=values.index, y=values["mean"], error_y=spread, name=label(name), mode="lines+markers"
+        )
     return styled(figure, title, xaxis={"title": x, "type": "log" if log_x else "-"}, yaxis_title=y)
 
 
@@ -76,7 +78,9 @@ def plot_intervals(table: pd.DataFrame, title: str) -> go.Figure:
     """`table` has a row for each point, with `mean`, `low` and `high`."""
     spread = {"array": table["high"] - table["mean"], "arrayminus": table["mean"] - table["low"]}
     points = go.Scatter(x=table["mean"], y=list(map(label, table.index)), error_x=spread, mode="markers")
-    return styled(go.Figure(points), title, 140 + 32 * len(table), yaxis={"type": "category", "automargin": True})
+    return styled(
+        go.Figure(points), title, 140 + 32 * len(table), yaxis={"type": "category", "automargin": True}
+    )
 
 
 def plot_leaderboard(board: pd.DataFrame, sweep: pd.DataFrame, accuracy: str = "accuracy") -> go.Figure:
@@ -86,9 +90,23 @@ def plot_leaderboard(board: pd.DataFrame, sweep: pd.DataFrame, accuracy: str = "
         named = kind not in ("published", "published, pretrained")
         figure.add_scatter(
             x=rows.bleu, y=rows[accuracy], text=list(map(label, rows.index)), name=kind,
-            mode="markers+text" if named else "markers", textposition="middle left" if kind == "reference" else "middle right",
+            mode="markers+text" if named else "markers", textposition="middle right",
             marker={"size": 11 if named else 7},
         )  # fmt: skip
-    figure.add_scatter(x=sweep.bleu, y=sweep[accuracy], text=sweep.index, name="restyle's sliders", mode="lines+markers", line={"color": "#222"}, marker={"size": 4})
+    figure.add_scatter(
+        x=sweep.bleu,
+        y=sweep[accuracy],
+        text=sweep.index,
+        name="restyle's sliders",
+        mode="lines+markers",
+        line={"color": "#222"},
+        marker={"size": 4},
+    )
     limit = 1.25 * board.bleu[board.kind != "reference"].max()
-    return styled(figure, "Style against content (human rewrites lie at BLEU 100)", 480, xaxis={"title": "BLEU against human rewrites", "range": [0, limit]}, yaxis_title="style accuracy, %")
+    return styled(
+        figure,
+        "Style against content (human rewrites lie at BLEU 100)",
+        480,
+        xaxis={"title": "BLEU against human rewrites", "range": [0, limit]},
+        yaxis_title="style accuracy, %",
+    )

@@ -43,7 +43,9 @@ def paragraph(text: object, kind: str = "") -> Html:
 def marked(text: str, other: str, tag: str = "ins") -> Html:
     """`text`, with the tokens that `other` lacks inside `tag`."""
     tokens = list(TOKEN.finditer(text))
-    matcher = SequenceMatcher(None, [fold(t[0]) for t in tokens], list(map(fold, TOKEN.findall(other))), False)
+    matcher = SequenceMatcher(
+        None, [fold(t[0]) for t in tokens], list(map(fold, TOKEN.findall(other))), False
+    )
     parts, done = [], 0
     for change, first, last, _, _ in matcher.get_opcodes():
         if change != "equal" and last > first:
@@ -55,7 +57,9 @@ def marked(text: str, other: str, tag: str = "ins") -> Html:
 
 def table(header: Sequence[object], rows: Iterable[Iterable[object]]) -> Html:
     def line(cells: Iterable[object], tag: str) -> str:
-        shown = (("" if cell != cell else f"{cell:.1f}") if isinstance(cell, float) else cell for cell in cells)
+        shown = (
+            ("" if cell != cell else f"{cell:.1f}") if isinstance(cell, float) else cell for cell in cells
+        )
         return "<tr>" + "".join(f"<{tag}>{safe(cell)}</{tag}>" for cell in shown) + "</tr>"
 
     return Html(f"<table>{line(header, 'th')}{''.join(line(row, 'td') for row in rows)}</table>")

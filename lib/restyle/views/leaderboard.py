@@ -13,10 +13,19 @@ class SystemBrowser(Panel):
     def __init__(self, board: Leaderboard) -> None:
         super().__init__()
         self.board = board
-        self.sentence = widgets.IntSlider(1, min=1, max=len(board.benchmark.sources), description="sentence", layout=WIDE)
-        self.systems = widgets.SelectMultiple(options=list(board.table.index), value=["reference", "best", "paper"], description="systems", rows=8)
+        self.sentence = widgets.IntSlider(
+            1, min=1, max=len(board.benchmark.sources), description="sentence", layout=WIDE
+        )
+        self.systems = widgets.SelectMultiple(
+            options=list(board.table.index),
+            value=["reference", "best", "paper"],
+            description="systems",
+            rows=8,
+        )
         self.view = widgets.HTML()
-        hint = widgets.HTML(block(paragraph("Ctrl-click to add a system. Its text is downloaded on first use.", "quiet")))
+        hint = widgets.HTML(
+            block(paragraph("Ctrl-click to add a system. Its text is downloaded on first use.", "quiet"))
+        )
         self.widget = widgets.VBox([self.sentence, self.systems, hint, self.error, self.view])
         self.watch(self.update, self.sentence, self.systems)
         self.update()
@@ -24,7 +33,10 @@ class SystemBrowser(Panel):
     def compare(self) -> Html:
         at = self.sentence.value - 1
         source = self.board.benchmark.sources[at]
-        return table(["input", source], [[name, marked(self.board.outputs(name)[at], source)] for name in self.systems.value])
+        return table(
+            ["input", source],
+            [[name, marked(self.board.outputs(name)[at], source)] for name in self.systems.value],
+        )
 
     def update(self) -> None:
         self.view.value = block(self.compare())

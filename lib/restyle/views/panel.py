@@ -40,7 +40,9 @@ class Panel:
             control.observe(self.guard(action), "value")
 
     def button(self, text: str, action: Callable[[], Any], **look: Any) -> widgets.Button:
-        button = widgets.Button(description=text, layout=widgets.Layout(width="auto", flex="0 0 auto"), **look)
+        button = widgets.Button(
+            description=text, layout=widgets.Layout(width="auto", flex="0 0 auto"), **look
+        )
         button.on_click(self.guard(action))
         return button
 

@@ -45,10 +45,23 @@ class LatentMap:
                 x=points[own, 0], y=points[own, 1], text=list(map(label, self.texts[own])), name=label(style),
                 mode="markers", marker={"size": 5, "opacity": 0.35}, hoverinfo="text",
             )  # fmt: skip
-        figure.add_scatter(name="path", mode="lines+markers", line={"color": "#222"}, marker={"size": 7}, hoverinfo="text")
-        figure.add_scatter(name="rewrite", mode="markers", marker={"size": 17, "symbol": "star", "color": "#f0c000", "line": {"width": 1}}, hoverinfo="text")
-        x, y = ("style (log-odds)", "confounder (log-odds)") if self.confounder else ("style axis", "largest other variation")
-        return styled(figure, "The path through the latent space", 350, xaxis_title=x, yaxis_title=y, legend=LEGEND)
+        figure.add_scatter(
+            name="path", mode="lines+markers", line={"color": "#222"}, marker={"size": 7}, hoverinfo="text"
+        )
+        figure.add_scatter(
+            name="rewrite",
+            mode="markers",
+            marker={"size": 17, "symbol": "star", "color": "#f0c000", "line": {"width": 1}},
+            hoverinfo="text",
+        )
+        x, y = (
+            ("style (log-odds)", "confounder (log-odds)")
+            if self.confounder
+            else ("style axis", "largest other variation")
+        )
+        return styled(
+            figure, "The path through the latent space", 350, xaxis_title=x, yaxis_title=y, legend=LEGEND
+        )
 
     def draw(self, figure: go.Figure, rewrite: Rewrite | None) -> None:
         steps = rewrite._steps if rewrite else []
@@ -63,8 +76,21 @@ def progress_figure() -> go.Figure:
     figure = go.Figure()
     for name in ("style, read from z", "style, read from the text", "length", "keywords"):
         figure.add_scatter(name=name, mode="lines+markers", hoverinfo="text")
-    figure.add_scatter(name="rewrite", mode="markers", marker={"size": 15, "symbol": "star", "color": "#f0c000", "line": {"width": 1}}, hoverinfo="text", showlegend=False)
-    return styled(figure, "Each target's progress", 350, xaxis_title="step", yaxis={"title": "share of the target met", "range": [-0.05, 1.08]}, legend=LEGEND)
+    figure.add_scatter(
+        name="rewrite",
+        mode="markers",
+        marker={"size": 15, "symbol": "star", "color": "#f0c000", "line": {"width": 1}},
+        hoverinfo="text",
+        showlegend=False,
+    )
+    return styled(
+        figure,
+        "Each target's progress",
+        350,
+        xaxis_title="step",
+        yaxis={"title": "share of the target met", "range": [-0.05, 1.08]},
+        legend=LEGEND,
+    )
 
 
 def draw_progress(figure: go.Figure, rewrite: Rewrite | None) -> None:
@@ -74,7 +100,10 @@ def draw_progress(figure: go.Figure, rewrite: Rewrite | None) -> None:
             rows = [(step["step"], step.get(key), _hover(step)) for step in steps]
             _fill(trace, _broken_by_sentence(steps, rows))
             trace.visible = any(step.get(key) is not None for step in steps)
-        _fill(figure.data[-1], [(step["step"], step["p_text"], _hover(step)) for step in steps if step["chosen"]])
+        _fill(
+            figure.data[-1],
+            [(step["step"], step["p_text"], _hover(step)) for step in steps if step["chosen"]],
+        )
 
 
 def plot_path(model: Any, rewrite: Rewrite, *, confounder: bool = False) -> go.Figure:
@@ -102,7 +131,11 @@ def _hover(step: dict[str, Any]) -> str:
 
 def _broken_by_sentence(steps: list[dict[str, Any]], rows: list[Any]) -> list[Any]:
     """A gap before each new sentence, so that no line joins it to the last."""
-    return [part for step, row in zip(steps, rows, strict=True) for part in [(None, None, "")] * (step["step"] == 0) + [row]][1:]
+    return [
+        part
+        for step, row in zip(steps, rows, strict=True)
+        for part in [(None, None, "")] * (step["step"] == 0) + [row]
+    ][1:]
 
 
 def _fill(trace: Any, rows: list[Any]) -> None:

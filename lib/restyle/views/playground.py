@@ -37,7 +37,10 @@ def describe(rewrite: Rewrite) -> Html:
     notes = [ADVICE.get(name, style.format(name)) for name in rewrite.missed]
     if not rewrite.reached and not rewrite._steps:
         notes = ["The model knows no word of this text, or it is too long, so it is unchanged."]
-    parts = [paragraph(marked(rewrite.source, rewrite.text, "del"), "quiet"), paragraph(marked(rewrite.text, rewrite.source), "big rewrite")]
+    parts = [
+        paragraph(marked(rewrite.source, rewrite.text, "del"), "quiet"),
+        paragraph(marked(rewrite.text, rewrite.source), "big rewrite"),
+    ]
     if rewrite.reached and rewrite.text == rewrite.source:
         parts.append(paragraph("It already meets the targets, so it is unchanged.", "quiet"))
     return Html("".join(parts + [paragraph(note, "warn") for note in notes]))
@@ -49,21 +52,39 @@ class Playground(Panel):
     def __init__(self, model: Model, text: str = "The soup was cold and the waiter was rude.") -> None:
         super().__init__()
         self.model, self.rewrite = model, Rewrite("", "", [], False)
-        self.text = widgets.Text(text, description="sentence", continuous_update=False, layout=widgets.Layout(flex="1 1 auto"))
+        self.text = widgets.Text(
+            text, description="sentence", continuous_update=False, layout=widgets.Layout(flex="1 1 auto")
+        )
         self.styles = {
-            name: widgets.Dropdown(options=[*labels, AS_IT_IS], value=labels[-1] if at == 0 else AS_IT_IS, description=name)
+            name: widgets.Dropdown(
+                options=[*labels, AS_IT_IS], value=labels[-1] if at == 0 else AS_IT_IS, description=name
+            )
             for at, (name, labels) in enumerate(model.attributes.items())
             if labels
         }
         self.sliders = {name: self._slider(name) for name in SLIDERS if name in model._defaults}
-        self.length = widgets.FloatSlider(1.0, min=0.4, max=2.5, step=0.1, description="length ×", continuous_update=False, readout_format=".1f")
-        self.keywords = widgets.Text(description="keywords", placeholder="noodles, patio", continuous_update=False)
+        self.length = widgets.FloatSlider(
+            1.0,
+            min=0.4,
+            max=2.5,
+            step=0.1,
+            description="length ×",
+            continuous_update=False,
+            readout_format=".1f",
+        )
+        self.keywords = widgets.Text(
+            description="keywords", placeholder="noodles, patio", continuous_update=False
+        )
         self.result, self.code, self.grid, self.pins = (widgets.HTML() for _ in range(4))
         self.pinned: list[list[object]] = []
         self.map = LatentMap(model) if hasattr(model, "encode") else None
-        self.figures = [go.FigureWidget(self.map.figure()), go.FigureWidget(progress_figure())] if self.map else []
+        self.figures = (
+            [go.FigureWidget(self.map.figure()), go.FigureWidget(progress_figure())] if self.map else []
+        )
         self.widget = self._lay_out()
-        self.watch(self.update, self.text, self.length, self.keywords, *self.styles.values(), *self.sliders.values())
+        self.watch(
+            self.update, self.text, self.length, self.keywords, *self.styles.values(), *self.sliders.values()
+        )
         self.update()
 
     def options(self) -> dict[str, Any]:
@@ -96,21 +117,34 @@ class Playground(Panel):
     def draw_example(self) -> None:
         target = next(iter(self.styles.values())).value
         examples = [text for text, style in self.model._notes["map"] if style != target]  # type: ignore[attr-defined]
-        text = plain_text(random.choice([text for text in examples if "_num_" not in text] or examples).split())
+        text = plain_text(
+            random.choice([text for text in examples if "_num_" not in text] or examples).split()
+        )
         self.text.value = text[0].upper() + text[1:]
 
     def pin(self) -> None:
         settings = ", ".join(f"{name}={value}" for name, value in self.options().items())
         rewrite = self.rewrite
-        self.pinned.append([rewrite.source, marked(rewrite.text, rewrite.source), ", ".join(rewrite.missed) or "none", settings])
+        self.pinned.append(
+            [
+                rewrite.source,
+                marked(rewrite.text, rewrite.source),
+                ", ".join(rewrite.missed) or "none",
+                settings,
+            ]
+        )
         self.pins.value = block(table(["input", "rewrite", "missed", "settings"], self.pinned))
 
     def slider_grid(self) -> Html:
         def cell(lambda_c: float, beta: float) -> Html:
-            rewrite = self.model.transfer(self.text.value, **self.options() | {"lambda_c": lambda_c, "beta": beta})
+            rewrite = self.model.transfer(
+                self.text.value, **self.options() | {"lambda_c": lambda_c, "beta": beta}
+            )
             return marked(rewrite.text, rewrite.source)
 
-        weights = [min(10.0, round(factor * (self.model._defaults["lambda_c"] or 0.1), 2)) for factor in (0, 1, 2, 6)]
+        weights = [
+            min(10.0, round(factor * (self.model._defaults["lambda_c"] or 0.1), 2)) for factor in (0, 1, 2, 6)
+        ]
         rows = [[f"λc = {weight:g}", *(cell(weight, beta) for beta in GRID_BETAS)] for weight in weights]
         return table(["", *(f"β = {beta}" for beta in GRID_BETAS)], rows)
 
@@ -122,19 +156,37 @@ class Playground(Panel):
         (text, low, step, _), default = SLIDERS[name], self.model._defaults[name]
         high = 0.995 if name == "beta" else min(500 if name == "rounds" else 10, 6 * (default or 0.5))
         kind, digits = (widgets.IntSlider, "d") if name == "rounds" else (widgets.FloatSlider, ".3~f")
-        return kind(default, min=min(low, default), max=max(high, default), step=step, description=text, continuous_update=False, readout_format=digits)
+        return kind(
+            default,
+            min=min(low, default),
+            max=max(high, default),
+            step=step,
+            description=text,
+            continuous_update=False,
+            readout_format=digits,
+        )
 
     def _lay_out(self) -> widgets.Widget:
         sliders = {name: explained(slider, SLIDERS[name][-1]) for name, slider in self.sliders.items()}
         controls = [explained(menu, "The style to rewrite it in.") for menu in self.styles.values()]
         controls += [control for name, control in sliders.items() if name not in ADVANCED]
         if self.model._controls_wording:
-            controls.append(explained(self.length, "Shorter drops content, and longer invents some. At 1.0 it is free."))
-            controls.append(explained(self.keywords, "Words that must appear, with commas between. Each costs some fluency."))
+            controls.append(
+                explained(self.length, "Shorter drops content, and longer invents some. At 1.0 it is free.")
+            )
+            controls.append(
+                explained(
+                    self.keywords, "Words that must appear, with commas between. Each costs some fluency."
+                )
+            )
         advanced = [control for name, control in sliders.items() if name in ADVANCED]
         buttons = [self.button("Pin this try", self.pin)]
         if "lambda_c" in sliders:
-            buttons.append(self.button("Show the λc × β grid", lambda: setattr(self.grid, "value", block(self.slider_grid()))))
+            buttons.append(
+                self.button(
+                    "Show the λc × β grid", lambda: setattr(self.grid, "value", block(self.slider_grid()))
+                )
+            )
         example = [self.button("Draw an example", self.draw_example)] if self.map else []
         return widgets.VBox(
             [

@@ -19,11 +19,19 @@ class RatingPanel(Panel):
         super().__init__()
         self.study = study
         self.item: Item | None = None
-        self.rater = widgets.Text(description="your name", continuous_update=False, placeholder="the same name resumes")
+        self.rater = widgets.Text(
+            description="your name", continuous_update=False, placeholder="the same name resumes"
+        )
         self.question = widgets.HTML()
         look = {"button_width": "3em"}
-        self.scales = {name: widgets.ToggleButtons(options=[1, 2, 3, 4, 5], value=None, description=name, style=look) for name in CRITERIA}
-        rows = [widgets.HBox([scale, widgets.Label(f"{QUESTIONS[name]} 1 is worst, 5 is best.")]) for name, scale in self.scales.items()]
+        self.scales = {
+            name: widgets.ToggleButtons(options=[1, 2, 3, 4, 5], value=None, description=name, style=look)
+            for name in CRITERIA
+        }
+        rows = [
+            widgets.HBox([scale, widgets.Label(f"{QUESTIONS[name]} 1 is worst, 5 is best.")])
+            for name, scale in self.scales.items()
+        ]
         save = self.button("Save and go on", self.save, button_style="primary")
         self.widget = widgets.VBox([self.rater, self.question, *rows, widgets.HBox([save]), self.error])
         self.watch(self.ask, self.rater)
@@ -46,5 +54,7 @@ class RatingPanel(Panel):
     def save(self) -> None:
         if self.item is None:
             raise UserError("There is nothing to rate. Enter your name first.")
-        self.study.rate(self.rater.value, self.item, **{name: scale.value for name, scale in self.scales.items()})
+        self.study.rate(
+            self.rater.value, self.item, **{name: scale.value for name, scale in self.scales.items()}
+        )
         self.ask()

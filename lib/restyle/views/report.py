@@ -14,7 +14,12 @@ EXAMPLES = 30
 
 
 def training_report(
-    notes: list[str], scores: Mapping[str, Scores], curves: pd.DataFrame, benchmark: Benchmark, rewrites: list[str], model: Model
+    notes: list[str],
+    scores: Mapping[str, Scores],
+    curves: pd.DataFrame,
+    benchmark: Benchmark,
+    rewrites: list[str],
+    model: Model,
 ) -> str:
     first = next(iter(scores.values()))
     shown = [metric for metric in METRICS if metric in first.metrics]
@@ -33,4 +38,5 @@ def training_report(
         plot_curves(curves).to_html(full_html=False, include_plotlyjs=True),
     )
     look = "font-family: sans-serif; max-width: 65em; margin: 2em auto"
-    return f'<!doctype html><meta charset="utf-8"><title>Training report</title><body style="{look}">{body}</body>'
+    head = '<!doctype html><meta charset="utf-8"><title>Training report</title>'
+    return f'{head}<body style="{look}">{body}</body>'

@@ -1,0 +1,85 @@
+"""The CUDA path. Without a GPU, a guard checks that no tensor is made on the default device."""
+
+from pathlib import Path
+
+import pytest
+import torch
+
+import restyle
+from restyle.data.examples import training_set
+from restyle.data.known import load_task, read_splits
+from restyle.guided.network import GuidedNetwork, GuidedSizes
+from restyle.guided.training import transfer_loss
+from restyle.nets.classifiers import TextCNN
+from restyle.nets.decoder import LanguageModel
+from restyle.parameters import read_params, resolve
+from restyle.reviser.anchored_network import AnchoredNetwork
+from restyle.reviser.anchored_training import Pair, editor_loss
+from restyle.reviser.latent import Sizes
+from restyle.reviser.noise import Noise
+from restyle.reviser.paper_network import PaperNetwork
+from restyle.reviser.paper_training import joint_loss
+from restyle.stages.notebooks import run_experiment
+
+ROOT = Path(__file__).parent.parent
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+EXPERIMENTS = [path for path in sorted((ROOT / "params").glob("*.yaml")) if "grid" not in read_params(path)]
+
+
+@pytest.mark.parametrize("name", ["yelp", "yelp-paper", "categories"])
+def test_revision_makes_its_tensors_on_the_models_device(name):
+    """With "meta" as the default device, a tensor made without naming one cannot mix with the model's."""
+    model, options = restyle.load(name), {"to": "positive", "keywords": ["Zed"], "length": 12, "rounds": 10}
+    expected = model.transfer("The soup was cold. I hate it.", **options)
+    with torch.device("meta"):
+        rewrite = model.transfer("The soup was cold. I hate it.", **options)
+        assert rewrite.text == expected.text and rewrite.trajectory.equals(expected.trajectory)
+
+
+def test_training_steps_make_their_tensors_on_the_models_device_and_never_read_them():
+    """A network on "meta" has no values, so a CPU tensor or a wait for a result raises."""
+    data, params = (
+        training_set(load_task("categories", "smoke"), vocabulary=99, limit=200, seed=0),
+        resolve({}),
+    )
+    words, batch, noise = len(data.vocabulary), data.examples[:8], Noise(data)
+    sizes = Sizes(words, words, 6, 8, 4)
+    with torch.device("meta"):
+        paper, anchored, guided = (
+            PaperNetwork(sizes, [2]),
+            AnchoredNetwork(sizes, [2]),
+            GuidedNetwork(GuidedSizes(words, 6, 8)),
+        )
+        guides, language = (
+            {"style": TextCNN(words, 2), "orthogonal": TextCNN(words, 2)},
+            LanguageModel(words, 6, 8, []),
+        )
+        pairs = [
+            Pair(noise.edit(example.ids[1:], example.ids, at), torch.zeros(4))
+            for at, example in enumerate(batch)
+        ]
+    steps = [
+        joint_loss(paper, batch, params, 1.0),
+        editor_loss(anchored, pairs, params, 1.0),
+        transfer_loss(guided, guides, language, params)(batch, 0.5),
+    ]
+    assert all(terms["loss"].is_meta for terms in steps)
+
+
+@pytest.mark.gpu
+@needs_gpu
+@pytest.mark.parametrize("name", ["yelp", "yelp-paper", "categories"])
+def test_the_gpu_agrees_with_the_cpu(name):
+    texts = read_splits("yelp", ("dev",)).text[:100]
+    cpu, gpu = (restyle.load(name, device).transfer(texts, "positive") for device in ("cpu", "cuda"))
+    assert sum(a.text == b.text for a, b in zip(cpu, gpu, strict=True)) >= 95
+
+
+@pytest.mark.gpu
+@needs_gpu
+@pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
+def test_every_smoke_experiment_runs_on_the_gpu_and_its_models_open_on_the_cpu(path, tmp_path):
+    given = read_params(path) | {"scale": "smoke", "device": "cuda", "out": str(tmp_path)}
+    assert (run_experiment(given, ROOT / "notebooks") / "metrics.csv").exists()
+    for folder in tmp_path.glob("models/*"):
+        assert restyle.load(folder, "cpu").transfer("my pan is awful .", "positive").text
