@@ -6,7 +6,7 @@ recipe: best
 notebooks: [10_data, 20_train, 30_revise]
 presets:
   cpu: {max_sentences: 90000}
-  best/cpu: {max_sentences: 50000, epochs: 1, language_epochs: 1, redraft_rounds: 0, sliders: {lambda_c: 0.6, beta: 0.8}}
+  best/cpu: {max_sentences: 50000, epochs: 1, language_epochs: 1, redraft_rounds: 0, sliders: {lambda_c: 0.9, beta: 0.8}}
   paper/cpu:
     epochs: 1.5
     retrain_samples: 15000

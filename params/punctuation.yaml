@@ -13,5 +13,5 @@ variants:
   best: {method: reviser, recipe: best}
 presets:
   guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [100, 1000, 3000], irm_steps: 2000, transfer_steps: 500, batch_size: 32, paraphrases: 1000}
-  best/cpu: {max_sentences: 70000, epochs: 1.5, language_epochs: 1.5, redraft_rounds: 0, sliders: {lambda_c: 0.6, beta: 0.95}}
+  best/cpu: {half_flips: true, max_sentences: 70000, epochs: 1.5, language_epochs: 1.5, redraft_rounds: 0, sliders: {lambda_c: 0.9, beta: 0.95}}
   cpu: {judge_minutes: 2.5}

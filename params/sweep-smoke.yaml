@@ -2,6 +2,6 @@
 name: sweep
 scale: smoke
 notebooks: [20_train, 30_revise]
-sliders: {lambda_c: 0.6, beta: 0.9}
+sliders: {lambda_c: 0.9, beta: 0.9}
 grid:
   seed: [0, 1]

@@ -4,7 +4,7 @@ task: yelp
 scale: cpu
 notebooks: [20_train, 30_revise]
 presets:
-  best: {sliders: {lambda_c: 0.6, beta: 0.95}}
+  best: {sliders: {lambda_c: 0.9, beta: 0.95}}
   paper: {sliders: {lambda_c: 0.01, beta: 0.99, step_size: 1.3, content: nouns}}
 grid:
   recipe: [best, paper]

@@ -6,11 +6,11 @@ recipe: best
 notebooks: [10_data, 20_train, 30_revise]
 presets:  # slider positions were chosen on dev
   best:
-    sliders: {lambda_c: 0.6, beta: 0.95}
+    sliders: {lambda_c: 0.9, beta: 0.95}
     settings:
-      most-content: {lambda_c: 2.0, beta: 0.6}
-      content: {lambda_c: 1.2, beta: 0.9}
-      style: {lambda_c: 0.3, beta: 0.99}
+      most-content: {lambda_c: 3.0, beta: 0.6}
+      content: {lambda_c: 1.6, beta: 0.9}
+      style: {lambda_c: 0.4, beta: 0.99}
   paper/cpu:
     sliders: {lambda_c: 0.01, beta: 0.99, step_size: 1.3, content: nouns}
     settings:

@@ -35,9 +35,14 @@ def test_every_parameter_and_public_name_is_documented():
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_notebooks_have_no_outputs_and_use_only_the_public_surface(path):
-    cells = [cell for cell in json.loads(path.read_text(encoding="utf-8"))["cells"] if cell["cell_type"] == "code"]
+    cells = [
+        cell for cell in json.loads(path.read_text(encoding="utf-8"))["cells"] if cell["cell_type"] == "code"
+    ]
     code = "\n".join("".join(cell["source"]) for cell in cells)
     assert not any(cell["outputs"] for cell in cells) and "._" not in code
-    assert set(re.findall(r"^(?:import|from) .*", code, re.MULTILINE)) <= {"import restyle", "from restyle import lab"}
+    assert set(re.findall(r"^(?:import|from) .*", code, re.MULTILINE)) <= {
+        "import restyle",
+        "from restyle import lab",
+    }
     assert set(re.findall(r"\blab\.(\w+)", code)) <= set(lab.__all__)
     assert set(re.findall(r"\brestyle\.(\w+)", code)) <= set(restyle.__all__)

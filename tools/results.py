@@ -66,8 +66,13 @@ def headline() -> str:
     names, rows = ["pretrained_accuracy", "bleu", "pretrained_g", "pretrained_ppl"], []
     for task in ("yelp", "amazon"):
         systems = catalogue(task).sort_values("pretrained_g", ascending=False)
-        leaders = {"best published": systems, "best published without pretraining": systems[systems.pretrained == ""]}
-        rows += [[task, f"restyle `{name}`", *cells(measured(task, name), names)] for name in ("best", "paper")]
+        leaders = {
+            "best published": systems,
+            "best published without pretraining": systems[systems.pretrained == ""],
+        }
+        rows += [
+            [task, f"restyle `{name}`", *cells(measured(task, name), names)] for name in ("best", "paper")
+        ]
         for title, among in leaders.items():
             figures = measured(task, among.index[0]) | among.iloc[0].to_dict()
             rows.append([task, f"{title} ({among.paper.iloc[0]})", *cells(figures, names)])
@@ -86,11 +91,18 @@ def against_leader() -> str:
 
 def search_ablations() -> str:
     systems = {"as shipped": ("best", "default")} | {name: ("best", name) for name in ABLATIONS}
-    systems |= {name: (name, "default") for name in ("no-rounds", "two-rounds")}
+    systems |= {name: (name, "default") for name in ("no-rounds", "two-rounds", "half-flips")}
     rows = []
     for name, key in systems.items():
         figures = measured("yelp", *key)
-        rows.append([name, *cells(figures, ["pretrained_accuracy", "bleu"]), interval(figures, "pretrained_g"), interval(figures, "g")])
+        rows.append(
+            [
+                name,
+                *cells(figures, ["pretrained_accuracy", "bleu"]),
+                interval(figures, "pretrained_g"),
+                interval(figures, "g"),
+            ]
+        )
     return markdown(["`best`", "accuracy (pretrained)", "BLEU", "g (pretrained)", "g (our judge)"], rows)
 
 
@@ -101,18 +113,28 @@ def revision(task: str) -> str:
     for setting, file in AUTHORS.items():
         ours = "default" if setting == "balanced" else setting
         rows += [
-            [setting, "the paper's figure", *cells(printed(task, setting), names, "not in our copy of the paper")],
+            [
+                setting,
+                "the paper's figure",
+                *cells(printed(task, setting), names, "not in our copy of the paper"),
+            ],
             ["", "authors' outputs", *cells(measured(task, f"liu2020_{file}"), names, "none released")],
             ["", "`paper`", *cells(measured(task, "paper", ours), names)],
         ]
         if best := measured(task, "best", ours):
             rows.append(["", "`best`", *cells(best, names)])
     judge = cell(measured(task, "copy"), "judge_accuracy")
-    return f"{markdown(['setting', 'from', *names.values()], rows)}\n\nOur classifier is right on {judge}% of held-out sentences."
+    table = markdown(["setting", "from", *names.values()], rows)
+    return f"{table}\n\nOur classifier is right on {judge}% of held-out sentences."
 
 
 def control() -> str:
-    names = REVISION | {"length": "Len%", "length_met": "within one token", "paper_key": "Key%", "key": "whole keyword"}
+    names = REVISION | {
+        "length": "Len%",
+        "length_met": "within one token",
+        "paper_key": "Key%",
+        "key": "whole keyword",
+    }
     rows = [
         [row if origin == "the paper's figure" else "", origin, *cells(figures, names)]
         for row in ROWS
@@ -126,13 +148,24 @@ def control() -> str:
 
 
 def control_outside() -> str:
-    names = {"pretrained_accuracy": "flipped", "pretrained_ppl": "perplexity", "key": "whole keyword", "noun": "nouns kept", "length_met": "within one token"}
-    rows = [[row, *cells(measured("yelp", "best", row), names)] for row in ("sentiment+keyword", "longer", "shorter")]
+    names = {
+        "pretrained_accuracy": "flipped",
+        "pretrained_ppl": "perplexity",
+        "key": "whole keyword",
+        "noun": "nouns kept",
+        "length_met": "within one token",
+    }
+    rows = [
+        [row, *cells(measured("yelp", "best", row), names)]
+        for row in ("sentiment+keyword", "longer", "shorter")
+    ]
     return markdown(["`best`, asked for", *names.values()], rows)
 
 
 def plain(run: str, systems: Sequence[str], names: Sequence[str], setting: str = "default") -> str:
-    return markdown(["system", *names], [[name, *cells(measured(run, name, setting), names)] for name in systems])
+    return markdown(
+        ["system", *names], [[name, *cells(measured(run, name, setting), names)] for name in systems]
+    )
 
 
 def classifiers() -> str:
@@ -141,8 +174,16 @@ def classifiers() -> str:
         rows.append([task, "the paper's figure", "reversed", "", *cells(printed(task, "classifiers"), roles)])
         for system in ("paper", "best"):
             for coupling in ("reversed", "coupled"):
-                values = seeds(task, system, coupling).groupby("metric").value.agg(["mean", "std", "count"]).fillna(0)
-                spread = [f"{values['mean'][r]:.1f} ± {values['std'][r]:.1f}" if r in values.index else "–" for r in roles]
+                values = (
+                    seeds(task, system, coupling)
+                    .groupby("metric")
+                    .value.agg(["mean", "std", "count"])
+                    .fillna(0)
+                )
+                spread = [
+                    f"{values['mean'][r]:.1f} ± {values['std'][r]:.1f}" if r in values.index else "–"
+                    for r in roles
+                ]
                 rows.append(["", f"`{system}`", coupling, str(values["count"].get("c_s", 0)), *spread])
     return markdown(["task", "from", "coupling", "seeds", *roles.values()], rows)
 
@@ -154,18 +195,24 @@ def transfer(task: str, systems: Sequence[str]) -> str:
             f"`{name}`",
             " / ".join(cell(printed(task, name), metric) for metric in ("accuracy", "kept", bleu)),
             *cells(measured(task, name, "coupled"), ["accuracy", "kept", bleu, "lstm_ppl"]),
-            " / ".join(cell(measured(task, name, "reversed"), metric) for metric in ("accuracy", "kept", bleu)),
+            " / ".join(
+                cell(measured(task, name, "reversed"), metric) for metric in ("accuracy", "kept", bleu)
+            ),
         ]
         for name in systems
     ]
     three = f"accuracy / kept / {bleu}"
-    return markdown(["system", f"the paper's {three}", "accuracy", "kept", bleu, "perplexity", f"reversed: {three}"], rows)
+    return markdown(
+        ["system", f"the paper's {three}", "accuracy", "kept", bleu, "perplexity", f"reversed: {three}"], rows
+    )
 
 
 def examples(task: str) -> str:
     table = pd.read_csv(ROOT / "outputs" / task / "examples.csv")
     shown = table[[name for name in ("input", "erm", "paper", "best") if name in table]]
-    return markdown(list(shown), shown.map(lambda text: re.sub(r"([|`*_<$])", r"\\\1", text)).to_numpy().tolist())
+    return markdown(
+        list(shown), shown.map(lambda text: re.sub(r"([|`*_<$])", r"\\\1", text)).to_numpy().tolist()
+    )
 
 
 def speed() -> str:
@@ -181,12 +228,31 @@ def speed() -> str:
     for setting, (title, target) in targets.items():
         figures = measured("benchmark", "restyle", setting)
         ratio = f"{figures['ratio']:.2f}" if figures else "–"
-        rows.append([title, *cells(figures, ["ours", "theirs"]), ratio, target, cell(figures, "ours_g"), cell(figures, "theirs_g")])
+        rows.append(
+            [
+                title,
+                *cells(figures, ["ours", "theirs"]),
+                ratio,
+                target,
+                cell(figures, "ours_g"),
+                cell(figures, "theirs_g"),
+            ]
+        )
     return markdown(["", "ours", "theirs", "theirs ÷ ours", "aim", "our g", "their g"], rows)
 
 
 GUIDED = ["copy", "krishna2020", "he2020", "erm", "style-only", "paper", "best"]
-WEIGHTINGS = ["erm-1", "erm", "erm-4", "style-only-1", "style-only", "style-only-4", "paper-1", "paper-2", "paper"]
+WEIGHTINGS = [
+    "erm-1",
+    "erm",
+    "erm-4",
+    "style-only-1",
+    "style-only",
+    "style-only-4",
+    "paper-1",
+    "paper-2",
+    "paper",
+]
 ABLATED = ["paper", "no-content-predictor", "no-retraining", "autoencoder"]
 OWN = ["accuracy", "bleu", "self_bleu", "adds_at_ends", "judge_accuracy"]
 TABLES: dict[str, Callable[[], str]] = {

@@ -53,17 +53,18 @@ class Sliders:
 class Search:
     """How `best` finds and weighs candidates. A model stores its own; ablations change one field."""
 
+    already: float = 2.2  # log-odds (p = 0.9) at which an input has the style, however high β is
     points: int = 3  # of the path, at which to decode
     passes: int = 2  # a sentence that falls short is revised again
     margin: float = 7.0  # nats behind the best at which a hypothesis is dropped
     shortlist: int = 6  # candidates that the language model reads
     shortfall: float = 0.7  # cost for each unit of log-odds under β
     # A verifier overrates what was picked to please it, so this far past β each unit is still worth 1.
-    headroom: float = 3.0
+    headroom: float = 3.3
     leftover: float = 1.0  # for each nat by which a word belongs to another style
-    unease: float = 1.0  # the same, but paid by the decoder's search for copying the word
-    fluency: float = 0.85  # for each nat of surprise under the language model
-    token_allowance: float = 2.8  # nats that any token may cost, or deleting would pass for fluency
+    unease: float = 0.8  # the same, but paid by the decoder's search for copying the word
+    fluency: float = 1.0  # for each nat of surprise under the language model
+    token_allowance: float = 0.7  # nats that any token may cost, or deleting would pass for fluency
     likelihood: float = 0.4  # the editor's own
     change: float = 3.0  # for each unit of `changes`, times λc
     gradient: bool = True  # False walks in random directions instead

@@ -74,6 +74,7 @@ class Params(BaseModel):
     redraft_rounds: NonNegativeInt = 1
     redraft_sentences: PositiveInt = 30_000
     distil: bool = True
+    half_flips: bool = False
     deconfound: bool = True
     screen_threshold: PositiveFloat = 0.4
 
@@ -100,7 +101,7 @@ _COMMON = (
 _PAPER = "latent classifier_epochs kl_weight bow_weight attribute_weight retrain_samples"
 _BEST = (
     "latent classifier_epochs kl_weight bow_weight attribute_weight outputs language_epochs "
-    "redraft_rounds redraft_sentences distil deconfound screen_threshold"
+    "redraft_rounds redraft_sentences distil half_flips deconfound screen_threshold"
 )
 GUIDE_ONLY = (
     "guide transfer_steps paraphrases style_weight orthogonal_weight language_weight back_translation_weight"

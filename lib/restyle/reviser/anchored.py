@@ -2,6 +2,7 @@
 and keep the sentence that the verifier likes best."""
 
 import random
+import unicodedata
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
@@ -25,11 +26,10 @@ from restyle.reviser.revision import Goals, revision_step
 if TYPE_CHECKING:
     from restyle.data.examples import TrainingSet
 
-ALREADY = 1.1  # log-odds (p = 0.75) at which an input has the style, however high β is
 CONTENT_PULL = 0.1  # of λc · L_BOW in the gradient
 HELD_WORD = 4.0  # nats, times `hold`, to drop or write a confounding word
-NAME = 1.5  # nats to drop an unknown word or a number, which is most often a name or a fact
-SYMBOL = 8.0  # and to drop an emoji or a tag
+NAME = 6.0  # nats to drop an unknown word or a number, which is most often a name or a fact
+SYMBOL = 8.0  # and to drop an emoji, a currency sign or a tag
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Pass:
 class AnchoredReviser(Reviser):
     _architecture = "reviser-anchored-1"
     _first_defaults: ClassVar = {
-        "lambda_c": 0.6,
+        "lambda_c": 0.9,
         "beta": 0.95,
         "step_size": 0.35,
         "rounds": 6,
@@ -86,7 +86,7 @@ class AnchoredReviser(Reviser):
 
     def _rewrite_batch(self, requests: list[Request], sliders: Sliders) -> list[Outcome]:
         search, goals = self._search, self._goals(requests, sliders.content)
-        unmet = self._unmet(goals, goals.source_odds, min(sliders.required_odds, ALREADY))
+        unmet = self._unmet(goals, goals.source_odds, min(sliders.required_odds, search.already))
         best = [
             Candidate(r.words, 0, 0.0, torch.inf, tuple(names))
             for r, names in zip(requests, unmet, strict=True)
@@ -218,7 +218,9 @@ class AnchoredReviser(Reviser):
         def cost(word: str, known: int, keywords: str) -> float:
             if f" {word} " in keywords:
                 return FAULT
-            return 0.5 * lambda_c + (known in (UNK, NUM)) * (NAME if word[0].isalnum() else SYMBOL)
+            if unicodedata.category(word[0]) in ("Sc", "Sm", "So"):
+                return SYMBOL
+            return 0.5 * lambda_c + NAME * (known in (UNK, NUM))
 
         costs = [
             [*map(cost, draft, row, repeat(f" {' '.join(request.keywords)} ")), 0.0]

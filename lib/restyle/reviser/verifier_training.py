@@ -18,7 +18,7 @@ from restyle.reviser.verifier import Verifier
 from restyle.training import Terms, Trainer
 
 SMOOTHING = 2.0
-JOINED = 0.12  # of batches: two sentences as one, of one label or of two
+JOINED = 0.25  # of batches: two sentences as one, of one label or of two; half as many beside half flips
 HALF_FLIPPED = 0.3  # of sentences with two style words or more, one is swapped
 STYLE_WORD = 0.7  # nats of foreignness to another label
 
@@ -90,13 +90,14 @@ def _fit_reader(
     noise, mixed = Noise(data), data.classes[attribute]
     weights = torch.tensor([*data.label_weights(attribute), 1.0], device=trainer.device, dtype=torch.float)
 
-    half_flip = _HalfFlipper(
-        data, attribute, verifier.foreignness[verifier.first_labels[attribute] :][:mixed]
-    )
+    foreignness = verifier.foreignness[verifier.first_labels[attribute] :][:mixed]
+    half_flip = _HalfFlipper(data, attribute, foreignness) if params.half_flips else None
 
     def loss(batch: list[Example], _: float) -> Terms:
-        rows = [half_flip(example.ids, example.labels[attribute]) for example in batch]
-        if random.random() < JOINED:
+        rows = [(example.ids, example.labels[attribute]) for example in batch]
+        if half_flip:
+            rows = [half_flip(*row) for row in rows]
+        if random.random() < JOINED / (1 + params.half_flips):
             others = random.choices(data.examples, k=len(rows))
             rows = [
                 (

@@ -76,6 +76,6 @@ def score_control(run: Experiment) -> pd.DataFrame:
             setting=row,
             benchmark=control_benchmark(run, row),
             flip="sentiment" in row,
-                    )
+        )
     table = run.table("accuracy", "ppl", "overlap", "noun", "length", "length_met", "key")
     return table.loc[run.params.recipe].loc[ROWS]

@@ -139,7 +139,9 @@ class Experiment:
         values = with_intervals(scores) | {"judge_accuracy": self.judges.held_out_accuracy}
         if self.params.pretrained_accuracy or setting in self.params.pretrained_ppl:
             outside = with_intervals(score(outputs, benchmark, self.pretrained_style))
-            values |= {f"pretrained_{key}": outside[key] for key in outside if key.startswith(("accuracy", "g"))}
+            values |= {
+                f"pretrained_{key}": outside[key] for key in outside if key.startswith(("accuracy", "g"))
+            }
         if setting in self.params.pretrained_ppl:
             measured = self._pretrained.measure(outputs)
             values["pretrained_ppl"] = math.exp(measured["surprise"].sum() / measured["tokens"].sum())

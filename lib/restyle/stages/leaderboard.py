@@ -78,7 +78,9 @@ def score_published(run: Experiment) -> None:
         kept = [*COLUMNS, "noun", "paper_noun", "paper_ppl", "bleu2", "success", "copies"]
         run.folder.record(system, 0, "test", "default", {name: scores.metrics[name] for name in kept})
     leader = systems.pretrained_g.idxmax()
-    panels = {"": run.judges} | ({"pretrained_": run.pretrained_style} if run.params.pretrained_accuracy else {})
+    panels = {"": run.judges} | (
+        {"pretrained_": run.pretrained_style} if run.params.pretrained_accuracy else {}
+    )
     for prefix, judges in panels.items():
         ours, theirs = (
             score(lines, benchmark, judges)
