@@ -21,4 +21,12 @@ variants:
 presets:
   cpu: {judge_minutes: 4}
   guided/cpu: {max_sentences: 70000, vocabulary: 4000, penalties: [10, 1000], irm_steps: 400, transfer_steps: 500, batch_size: 32, paraphrases: 1000}
-  best/cpu: {half_flips: true, epochs: 1.3, language_epochs: 1.2, redraft_rounds: 1, redraft_sentences: 10000, sliders: {lambda_c: 0.9, beta: 0.95}}
+  best/cpu:
+    half_flips: true
+    epochs: 1.3
+    language_epochs: 1.2
+    redraft_rounds: 1
+    redraft_sentences: 10000
+    # Chosen on the dev split of categories. The language model is confounded too, so it counts for less than on Yelp.
+    sliders: {lambda_c: 0.4, beta: 0.97, step_size: 0.42, hold: 2}
+    search: {already: 3.0, fluency: 0.5, leftover: 2.0}

@@ -12,6 +12,14 @@ variants:
   krishna2020: {guide: paraphrase}  # needs the `pretrained` extra
   best: {method: reviser, recipe: best}
 presets:
-  guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [100, 1000, 3000], irm_steps: 2000, transfer_steps: 500, batch_size: 32, paraphrases: 1000}
-  best/cpu: {half_flips: true, max_sentences: 70000, epochs: 1.5, language_epochs: 1.5, redraft_rounds: 0, sliders: {lambda_c: 0.9, beta: 0.95}}
+  guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [100, 1000, 3000], irm_steps: 2000, transfer_steps: 500, batch_size: 32, paraphrases: 1000, style_weight: 1, orthogonal_weight: 2}
+  best/cpu:
+    half_flips: true
+    max_sentences: 70000
+    epochs: 1.5
+    language_epochs: 1.5
+    redraft_rounds: 0
+    # Chosen on the dev split of categories. The language model is confounded too, so it counts for less than on Yelp.
+    sliders: {lambda_c: 0.4, beta: 0.97, step_size: 0.42, hold: 2}
+    search: {already: 3.0, fluency: 0.5, leftover: 2.0}
   cpu: {judge_minutes: 2.5}

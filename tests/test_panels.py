@@ -118,18 +118,30 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shuti
 def test_the_playground_in_chromium(jupyter, yelp):
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=90_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=CHROMIUM, args=["--disable-quic", "--disable-gpu"]
         )
         page = browser.new_page(viewport={"width": 1400, "height": 1400})
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(90_000)
         page.goto(jupyter)
         expect(page.get_by_text("| Idle")).to_be_visible()
         page.evaluate("() => { window.jupyterapp.commands.execute('notebook:run-all-cells') }")
         rewrite, sentence = page.locator(".rewrite"), page.get_by_label("sentence", exact=True)
         expect(rewrite).to_contain_text("soup")
+        star = page.locator(".js-plotly-plot").first.locator(".scatterlayer .trace").last.locator(".point")
+        for _ in range(30):  # the figure may still be laying itself out
+            star.hover(force=True)
+            page.wait_for_timeout(300)
+            if page.locator(".hovertext").count():
+                break
+            page.mouse.move(0, 0)
+        expect(page.locator(".hovertext")).to_contain_text("step")
+        if folder := os.environ.get("RESTYLE_SCREENSHOTS"):
+            page.mouse.move(0, 0)
+            page.wait_for_timeout(500)
+            page.locator(".jp-OutputArea-output").first.screenshot(path=f"{folder}/playground.png")
 
         text = "Terrible service, and the pizza was cold."
         sentence.fill(text)
@@ -139,9 +151,3 @@ def test_the_playground_in_chromium(jupyter, yelp):
         page.locator(".widget-slider", has_text="length").locator(".noUi-handle").press("End")
         expect(rewrite).to_have_text(yelp.transfer(text, "positive", length_ratio=2.5).text)
         expect(page.locator(".restyle td", has_text=text)).to_be_visible()
-
-        star = page.locator(".js-plotly-plot").first.locator(".trace").last.locator(".point").first
-        star.hover(force=True)
-        expect(page.locator(".hovertext")).to_contain_text("step")
-        if folder := os.environ.get("RESTYLE_SCREENSHOTS"):
-            page.screenshot(path=f"{folder}/playground.png")

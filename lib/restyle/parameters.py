@@ -165,7 +165,7 @@ PRESETS: dict[str, Overrides] = {
         "classifier": "bag",
         "penalties": [100],
         "irm_steps": 150,
-        "transfer_steps": 120,
+        "transfer_steps": 150,
         "paraphrases": 20,
     },
 }

@@ -42,7 +42,7 @@ class GuidedNetwork(nn.Module):
         memory, state = self.read(source), self.decoder.start(as_condition(styles))
         previous: Tokens = state["word"]
         steps = []
-        for _ in range(source.shape[1] + 2):
+        for _ in range(source.shape[1] + 1):
             logits = self.decoder.step(state, previous, memory).float()
             # Before the softmax, or the entropy term would park all probability on these two.
             logits[:, PAD : BOS + 1] = -1e4

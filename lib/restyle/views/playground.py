@@ -26,6 +26,7 @@ ADVICE = {
     "keywords": "A keyword is missing. Allow a longer sentence, lower λc, or drop a keyword.",
 }
 GRID_BETAS = (0.6, 0.9, 0.99)
+FIGURE_WIDTH = 470  # pixels; a figure widget does not shrink to its column
 AS_IT_IS = "(as it is)"
 
 
@@ -81,6 +82,8 @@ class Playground(Panel):
         self.figures = (
             [go.FigureWidget(self.map.figure()), go.FigureWidget(progress_figure())] if self.map else []
         )
+        for figure in self.figures:
+            figure.layout.width = FIGURE_WIDTH
         self.widget = self._lay_out()
         self.watch(
             self.update, self.text, self.length, self.keywords, *self.styles.values(), *self.sliders.values()
@@ -155,7 +158,7 @@ class Playground(Panel):
     def _slider(self, name: str) -> widgets.Widget:
         (text, low, step, _), default = SLIDERS[name], self.model._defaults[name]
         high = 0.995 if name == "beta" else min(500 if name == "rounds" else 10, 6 * (default or 0.5))
-        kind, digits = (widgets.IntSlider, "d") if name == "rounds" else (widgets.FloatSlider, ".3~f")
+        kind, digits = (widgets.IntSlider, "d") if name == "rounds" else (widgets.FloatSlider, ".3g")
         return kind(
             default,
             min=min(low, default),
@@ -195,7 +198,7 @@ class Playground(Panel):
                 *([widgets.Accordion([columns(*advanced)], titles=["advanced"])] if advanced else []),
                 self.error,
                 self.result,
-                columns(*self.figures, least=380),
+                columns(*self.figures, least=FIGURE_WIDTH),
                 self.code,
                 widgets.HBox(buttons),
                 self.grid,
