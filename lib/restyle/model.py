@@ -55,6 +55,10 @@ class Outcome:
     missed: list[str] = field(default_factory=list)  # attributes
     steps: Callable[[], list[Step]] | None = None  # decodes the whole path, when asked
 
+    def path(self) -> list[Step]:
+        """A model that walks no path has one step."""
+        return self.steps() if self.steps else [{"step": 0, "words": self.words, "chosen": True}]
+
 
 @dataclass
 class Line:
@@ -243,11 +247,7 @@ class Model:
             return [
                 step | {"sentence": at, "text": typed(spans, step["words"])}
                 for at, (spans, outcome) in enumerate(parts)
-                for step in (
-                    outcome.steps()
-                    if outcome.steps
-                    else [{"step": 0, "words": outcome.words, "chosen": True}]
-                )
+                for step in outcome.path()
             ]
 
         text = line.text

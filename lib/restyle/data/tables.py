@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import unicodedata
 import zipfile
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
@@ -62,7 +63,7 @@ def cell_text(cell: Any) -> str:
 
 
 def plain(cell: Any) -> str:
-    return " ".join(cell_text(cell).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", cell_text(cell)).split()).casefold()
 
 
 def kind_of(path: Path) -> str:

@@ -57,7 +57,7 @@ def _align(typed: list[str], words: list[str], spellings: Mapping[str, str]) -> 
         old = typed[start:end]
         loud = shouted or any(token.isupper() and len(token) > 1 for token in old)
         titled = bool(old) and all(token.istitle() and token != "I" for token in old)
-        new = []
+        new: list[_Piece] = []
         for word in words[low:high]:
             capital = (titled and start > 0 and not new) or (word == "i" and cased)
             new.append(

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
-from itertools import pairwise
 from operator import or_
 
 from restyle.data.tokens import fold
@@ -47,8 +46,12 @@ def bleu2(words: Sequence[str], references: Sequence[Sequence[str]]) -> float:
     if len(words) < 2:
         return 0.0
     product = 1.0
-    for grams in (Counter, lambda tokens: Counter(pairwise(tokens))):
-        written, allowed = grams(words), reduce(or_, map(grams, references))
+    for size in (1, 2):
+        written, *theirs = (
+            Counter(tuple(tokens[at : at + size]) for at in range(len(tokens) - size + 1))
+            for tokens in (words, *references)
+        )
+        allowed = reduce(or_, theirs)
         product *= (written & allowed).total() / written.total()
     closest = min(map(len, references), key=lambda size: (abs(size - len(words)), size))
     return math.sqrt(product) * math.exp(min(0.0, 1 - closest / len(words)))

@@ -143,7 +143,7 @@ def editor_loss(network: AnchoredNetwork, batch: list[Pair], params: Params, ann
 def _as_revised(network: AnchoredNetwork, start: Tensor, goal: Tensor, beliefs: list[Tensor]) -> Tensor:
     """Where revision would take the draft's z: toward the goal, but along the gradients only."""
     for predictor, belief in zip(network.space.attributes, beliefs, strict=False):
-        point = start.requires_grad_()
+        point = start.requires_grad_().clone()  # not a leaf, which the operation counter cannot follow
         odds = log_odds(predictor(point), belief.argmax(dim=1))
         direction = nn.functional.normalize(torch.autograd.grad(odds.sum(), point)[0], dim=1)
         start = (start + direction * ((goal - start) * direction).sum(dim=1, keepdim=True)).detach()

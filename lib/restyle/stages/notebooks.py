@@ -66,7 +66,8 @@ def execute(notebook: Path, output: Path, parameters: Mapping[str, Any], *, quie
     try:
         papermill.execute_notebook(
             notebook, output, dict(parameters), kernel_name="python3", progress_bar=False,
-            store_widget_state=False, stderr_file=None if quiet else sys.stderr,
+            store_widget_state=False, extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            stderr_file=None if quiet else sys.stderr,
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
         if error.ename == UserError.__name__:
