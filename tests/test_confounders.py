@@ -2,7 +2,10 @@
 
 import gzip
 import json
+import random
+from string import ascii_lowercase
 
+import pandas as pd
 import pytest
 import torch
 
@@ -57,6 +60,22 @@ def test_the_screen_finds_the_planted_confounder_and_nothing_else(task, expected
     data = examples(known.load_task(task, "smoke"))
     marked = screen(data).confounders(0.4)
     assert {word for word, its in zip(data.vocabulary.words, marked, strict=True) if its} == expected
+
+
+def test_a_topic_word_that_a_styles_sources_share_is_marked_by_its_usage():
+    rng = random.Random(0)
+    styles = {"negative": ["awful", "poor"], "positive": ["great", "fine"]}
+
+    def row(style, source):
+        nouns = [f"{source}{letter}" for letter in ascii_lowercase] + ["cable"] * 2 * (style == "positive")
+        return f"the {rng.choice(nouns)} is {rng.choice(styles[style])} .", style, source, "train"
+
+    rows = [row(style, source) for source, style in confounded.COUPLING.items() for _ in range(1500)]
+    data = examples(pd.DataFrame(rows, columns=["text", "sentiment", "dataset", "split"]))
+    found, cable = screen(data), data.vocabulary.encode(["cable"])[0]
+    marked = {word for word, its in zip(data.vocabulary.words, found.confounders(0.4), strict=True) if its}
+    assert found.within[cable] < 0.4 and "cable" in marked and "phonesa" in marked
+    assert marked.isdisjoint(["the", "is", *styles["negative"], *styles["positive"]])
 
 
 def test_the_audit_sorts_words_and_recommends():

@@ -11,8 +11,10 @@ from restyle.data.vocabulary import EOS, FIRST_WORD, PAD
 from restyle.guided.network import GuidedNetwork, GuidedSizes, as_condition
 from restyle.nets.classifiers import BagOfWords, BiLSTM, TextCNN
 from restyle.nets.decoder import Decoder, DecoderStepper
-from restyle.nets.editor import COPY, KEYWORD, WRITE, Edit, EditorStepper, script
-from restyle.nets.layers import BiRNN, Soft, ended
+from restyle.nets.editor import COPY, KEYWORD, WRITE, Edit, script
+from restyle.nets.editor_search import EditorStepper
+from restyle.nets.gru import GRU
+from restyle.nets.layers import BiRNN, Soft, ended, swap_words
 from restyle.nets.search import beam_search
 from restyle.reviser.anchored_network import AnchoredNetwork
 from restyle.reviser.latent import LatentSpace, Sizes, kl_from_prior, log_odds
@@ -67,6 +69,27 @@ def test_the_reader_matches_a_packed_bidirectional_lstm():
     expected, _ = nn.utils.rnn.pad_packed_sequence(oracle(packed)[0], batch_first=True)
     mask = torch.arange(5) < lengths[:, None]
     torch.testing.assert_close(reader(vectors, mask)[mask], expected[mask])
+
+
+@pytest.mark.parametrize("steps", [1, 5])
+def test_our_gru_has_the_states_and_gradients_of_torchs(steps):
+    ours, oracle = GRU(3, 4, batch_first=True), nn.GRU(3, 4, batch_first=True)
+    oracle.load_state_dict(ours.state_dict())
+    vectors, pull = torch.randn(2, steps, 3, requires_grad=True), torch.randn(2, steps, 4)
+
+    def run(network):
+        states, last = network(vectors)
+        return states, last, torch.autograd.grad((states * pull).sum(), [vectors, *network.parameters()])
+
+    torch.testing.assert_close(run(ours), run(oracle))
+
+
+def test_swapped_words_come_from_the_same_place_and_lengths_stay():
+    ids = ended([[10 * row + at for at in range(row)] for row in range(1, 9)], CPU)
+    noisy = swap_words(ids, 0.5)
+    words = ids > EOS
+    assert (noisy != ids).any() and (noisy[~words] == ids[~words]).all()
+    assert (noisy[words] % 10 == ids[words] % 10).all() and (swap_words(ids, 0) == ids).all()
 
 
 @pytest.mark.parametrize("kind", [BagOfWords, BiLSTM, TextCNN])

@@ -75,6 +75,8 @@ class Params(BaseModel):
     redraft_sentences: PositiveInt = 30_000
     distil: bool = True
     half_flips: bool = False
+    teacher: str | None = None
+    teacher_sentences: PositiveInt = 18_000
     deconfound: bool = True
     screen_threshold: PositiveFloat = 0.4
 
@@ -82,6 +84,7 @@ class Params(BaseModel):
     classifier: Literal["bag", "cnn"] = "cnn"
     penalties: list[NonNegativeFloat] = Field(default=[10, 100, 1000], min_length=1)
     irm_steps: PositiveInt = 600
+    reconstruction_noise: float = Field(default=0, ge=0, le=1)
     transfer_steps: PositiveInt = 800
     style_weight: NonNegativeFloat = 4
     orthogonal_weight: NonNegativeFloat = 1
@@ -101,12 +104,12 @@ _COMMON = (
 _PAPER = "latent classifier_epochs kl_weight bow_weight attribute_weight retrain_samples"
 _BEST = (
     "latent classifier_epochs kl_weight bow_weight attribute_weight outputs language_epochs "
-    "redraft_rounds redraft_sentences distil half_flips deconfound screen_threshold"
+    "redraft_rounds redraft_sentences distil half_flips teacher teacher_sentences deconfound screen_threshold"
 )
 GUIDE_ONLY = (
     "guide transfer_steps paraphrases style_weight orthogonal_weight language_weight back_translation_weight"
 )
-_GUIDED = f"language_epochs classifier penalties irm_steps {GUIDE_ONLY}"
+_GUIDED = f"language_epochs reconstruction_noise classifier penalties irm_steps {GUIDE_ONLY}"
 
 
 # Later entries win. A preset applies when every part of its name is the run's method, recipe or scale.

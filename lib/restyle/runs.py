@@ -88,9 +88,8 @@ class RunFolder:
         with self.locked():
             before = self.manifest["stages"].get(name, {})
             # A parameter that a later version added has its default in an older folder.
-            changed = {
-                key: old for key, old in before.get("inputs", {}).items() if inputs.get(key, old) != old
-            }
+            made_with = Params().model_dump() | before["inputs"] if before else {}
+            changed = {key: old for key, old in made_with.items() if inputs.get(key, old) != old}
             if changed:
                 self._discard(name, product, changed, inputs, overwrite)
             elif "seconds" in before and (self.path / product).exists():

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from restyle import storage
 from restyle.errors import UserError
+from restyle.nets.layers import has_bfloat16
 
 Item = TypeVar("Item", bound=Sized)
 Result = TypeVar("Result")
@@ -64,6 +65,7 @@ class Trainer:
         steps = max(1.0, epochs * len(examples) / batch_size)
         begun, head_start = time.monotonic(), state["progress"]
         allowance, saved, recent = self.allowance(share), begun, []
+        halved = self._gains_from_bfloat16(module)
         batches = _batches(examples, batch_size, f"{self.seed} {phase}", by_length)
         for batch in islice(batches, state["step"], None):
             if state["progress"] >= 1:
@@ -73,7 +75,7 @@ class Trainer:
             torch.manual_seed(random.getrandbits(32))
             schedule = min((state["step"] + 1) / WARM_UP, 1.0, 2.02 - 2 * state["progress"])
             optimiser.param_groups[0]["lr"] = learning_rate * schedule
-            recent.append(self._step(module, optimiser, loss, batch, state["progress"]))
+            recent.append(self._step(module, optimiser, loss, batch, state["progress"], halved))
             state["step"] += 1
             now = time.monotonic()
             by_clock = head_start + (1 - head_start) * (now - begun) / allowance
@@ -106,9 +108,10 @@ class Trainer:
         loss: Callable[[list[Item], float], Terms],
         batch: list[Item],
         progress: float,
+        halved: bool,
     ) -> Terms:
         try:
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self._mixed_precision()):
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=halved):
                 terms = loss(batch, progress)
             optimiser.zero_grad()
             terms["loss"].backward()
@@ -118,8 +121,10 @@ class Trainer:
         optimiser.step()
         return {name: term.detach() for name, term in terms.items()}
 
-    def _mixed_precision(self) -> bool:
-        return self.device.type == "cuda" and torch.cuda.is_bf16_supported()
+    def _gains_from_bfloat16(self, module: nn.Module) -> bool:
+        """On a CPU only LSTMs and convolutions are measurably quicker for it."""
+        suited = any(isinstance(part, nn.LSTM | nn.Conv1d) for part in module.modules())
+        return (suited or self.device.type == "cuda") and has_bfloat16(self.device)
 
     def _log(self, phase: str, state: Row, recent: list[Terms]) -> None:
         means = {name: torch.stack([t[name] for t in recent]).mean().item() for name in recent[0]}

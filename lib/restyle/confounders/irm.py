@@ -18,7 +18,8 @@ from restyle.training import Terms, Trainer
 
 # An environment: the rows of its label 0 and those of its label 1, which are drawn equally often.
 Environment = tuple[list[int], list[int]]
-ROWS = {"bag": 512, "cnn": 32}  # of each label of each environment, in a step
+# Of each label of each environment, in a step. With few, the penalty's noise drowns its signal.
+ROWS = {"bag": 3072, "cnn": 32}
 RATES = {"bag": 2e-2, "cnn": 2e-3}
 # Of a bag-of-words C_o's weights. Without it, C_o memorises the few sentences that C_s gets wrong.
 SHRINKAGE = 3e-3
@@ -92,7 +93,7 @@ class ClassifierTrainer:
         torch.manual_seed(self.trainer.seed)
         classifier = (BagOfWords if kind == "bag" else TextCNN)(len(self.data.vocabulary), 2)
         pools = [[torch.tensor(rows, device=device) for rows in sides if rows] for sides in environments]
-        draws = ROWS[kind] * (2 if len(pools) == 1 else 1)
+        draws = min(ROWS[kind], 2 + len(self._ids) // 8) * (2 if len(pools) == 1 else 1)
 
         def loss(_: object, progress: float) -> Terms:
             batches = [

@@ -6,12 +6,16 @@ import numpy as np
 from scipy import sparse
 
 from restyle.data.examples import TrainingSet
-from restyle.data.vocabulary import FIRST_WORD
+from restyle.data.vocabulary import EOS, FIRST_WORD
 from restyle.errors import UserError
 
 ERRORS = 2.0  # standard errors that a gap must clear
 # Style words vary a little by topic too ("comfortable"), but far less than they do by style.
 SHARE_OF_STYLE_GAP = 0.5
+CONTEXT_WORDS = 400  # the commonest; a word's usage is how often each stands before and after it
+VOTERS, VOTER_COUNT = 16, 20  # the words used most like a word, of those seen that often
+MAJORITY = 0.6  # of its voters, for a word whose own gap is at the threshold
+GAP_WEIGHT = 0.3  # what each further nat of its own gap adds to the vote
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,30 @@ class Screen:
     between: np.ndarray  # the gap between styles that holds whichever datasets are compared
     favoured: np.ndarray  # the style that uses the word most
     counts: np.ndarray  # sentences that hold it
+    usage: np.ndarray  # [vocab, contexts], of unit length
 
     def confounders(self, threshold: float) -> np.ndarray:
+        """Words with a wide gap within a style, and doubtful words that are used like them.
+
+        Gaps alone miss a topic word that a style's datasets share: "cable" is as common in
+        electronics as in phones. But it stands where "charger" and "lens" do.
+        """
         marked = self.within > np.maximum(threshold, SHARE_OF_STYLE_GAP * self.between)
         marked[:FIRST_WORD] = False
+        telling = marked | (self.between > threshold)
+        telling[:FIRST_WORD] = False
+        voters = np.flatnonzero(telling & (self.counts >= VOTER_COUNT))
+        if marked[voters].sum() < 4 * VOTERS:  # a habit or two, not a topic: there is no one to ask
+            return marked
+        doubtful = np.flatnonzero(telling & ~(marked & (self.within > 2 * threshold)))
+        likeness = self.usage[doubtful] @ self.usage[voters].T
+        likeness[doubtful[:, None] == voters] = -1
+        nearest = np.argpartition(-likeness, VOTERS)[:, :VOTERS]
+        # By likeness, or a few style words would be outvoted by topic words that are nothing like them.
+        say = np.take_along_axis(likeness, nearest, axis=1) ** 2
+        votes = (marked[voters][nearest] * say).sum(axis=1) / say.sum(axis=1).clip(min=1e-9)
+        own = (self.within[doubtful] - threshold).clip(min=-0.3)
+        marked[doubtful] = votes + GAP_WEIGHT * own >= MAJORITY
         return marked
 
 
@@ -78,4 +102,17 @@ def screen(data: TrainingSet) -> Screen:
         ]
     )
     rates = np.array([counts[own].sum(axis=0) / sizes[own].sum() for own in members])
-    return Screen(within, leads.max(axis=0), rates.argmax(axis=0), counts.sum(axis=0))
+    return Screen(within, leads.max(axis=0), rates.argmax(axis=0), counts.sum(axis=0), _usage(data))
+
+
+def _usage(data: TrainingSet) -> np.ndarray:
+    text = np.fromiter((word for example in data.examples for word in (*example.ids, EOS)), dtype=np.int32)
+
+    def beside(words: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+        common = neighbours < CONTEXT_WORDS
+        pairs = np.ones(common.sum(), np.float32), (words[common], neighbours[common])
+        return sparse.coo_array(pairs, (len(data.vocabulary), CONTEXT_WORDS)).toarray()
+
+    counts = np.hstack([beside(text[1:], text[:-1]), beside(text[:-1], text[1:])])
+    usage = np.sqrt(counts / (counts.sum(axis=0) + 1) ** 0.3)  # or "the" and "." would decide alone
+    return usage / np.linalg.norm(usage, axis=1, keepdims=True).clip(min=1e-9)

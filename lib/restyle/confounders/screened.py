@@ -1,12 +1,12 @@
-"""The screen's own pair of classifiers: bags of the words that it passes, and of those it marks."""
+"""The screen's own pair of classifiers: one reads the words that it passes, one those it marks."""
 
 import torch
 from torch import Tensor, nn
 
 from restyle.confounders.screen import require_variation, screen
 from restyle.data.examples import TrainingSet
-from restyle.nets.classifiers import Restricted
-from restyle.nets.fitting import fit_bag
+from restyle.nets.classifiers import BiLSTM, Blinded, Restricted
+from restyle.nets.fitting import fit_bag, fit_classifier
 from restyle.training import Trainer
 
 
@@ -17,7 +17,10 @@ def confounding_words(data: TrainingSet, threshold: float) -> Tensor:  # [vocab]
 
 def screened_classifiers(data: TrainingSet, threshold: float, trainer: Trainer) -> dict[str, nn.Module]:
     marked = confounding_words(data, threshold)
-    pair = {"c_s": Restricted(~marked, data.classes[0]), "c_o": Restricted(marked, data.classes[0])}
-    for role, classifier in pair.items():
-        fit_bag(trainer, f"screened-{role}-{threshold:g}", classifier, data)
-    return dict(pair)
+    torch.manual_seed(trainer.seed)
+    style = Blinded(marked, BiLSTM(len(marked), data.classes[0], 48))
+    orthogonal = Restricted(marked, data.classes[0])
+    epochs = max(1.0, 10_000 / len(data.examples))
+    fit_classifier(trainer, f"blinded-c_s-{threshold:g}", style, data, epochs=epochs)
+    fit_bag(trainer, f"restricted-c_o-{threshold:g}", orthogonal, data)
+    return {"c_s": style, "c_o": orthogonal}

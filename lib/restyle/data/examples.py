@@ -58,9 +58,9 @@ def training_set(corpus: pd.DataFrame, *, vocabulary: int, limit: int, seed: int
     return TrainingSet(known, attributes, examples)
 
 
-def thin(rows: pd.DataFrame, attribute: str, limit: int, seed: int) -> pd.DataFrame:
-    """At most `limit` rows, in order. The commonest labels lose rows first."""
+def thin(rows: pd.DataFrame, strata: str | list[str], limit: int, seed: int) -> pd.DataFrame:
+    """At most `limit` rows, in order. The commonest labels of the `strata` columns lose rows first."""
     if len(rows) <= limit:
         return rows
-    rank = rows.sample(frac=1, random_state=seed).groupby(attribute, observed=True).cumcount()
+    rank = rows.sample(frac=1, random_state=seed).groupby(strata, observed=True).cumcount()
     return rows.loc[rank.sort_values(kind="stable").index[:limit].sort_values()]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from restyle import storage
+from restyle.data.examples import thin
 from restyle.errors import UserError, listed
 
 CRITERIA = ("style", "content", "fluency")
@@ -41,15 +42,10 @@ class Study:
                 raise UserError(f"{name} has {len(lines)} lines for {len(self.sources)} sources.")
         self.folder = Path(self.folder)
         size, self.threshold = MODES[self.mode]
-        # Ranked within each target, so that the sample has as many of one as of another.
-        rank = (
-            pd.Series(list(self.targets))
-            .sample(frac=1, random_state=0)
-            .pipe(lambda t: t.groupby(t).cumcount())
-        )
+        sample = thin(pd.DataFrame({"target": list(self.targets)}), "target", size, seed=0)
         self._made_by = [
             (Item(self.sources[at], str(self.targets[at]), lines[at]), name)
-            for at in rank.sort_values(kind="stable").index[:size]
+            for at in sample.index
             for name, lines in self.systems.items()
         ]
 

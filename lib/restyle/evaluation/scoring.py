@@ -11,6 +11,7 @@ import pandas as pd
 import sacrebleu
 
 from restyle.data.corpus import attributes_of
+from restyle.data.examples import thin
 from restyle.data.nouns import looks_english, nouns
 from restyle.data.tokens import UNSPACED_CHARACTER, tokenise
 from restyle.data.vocabulary import Vocabulary
@@ -57,10 +58,8 @@ class Benchmark:
         """A split in its own order, each row to go to the next label of the first attribute."""
         attribute, labels = next(iter(attributes_of(corpus).items()))
         rows = corpus[corpus.split == split]
-        if limit and len(rows) > limit:
-            strata = [attribute, *(["dataset"] if "dataset" in rows else [])]
-            rank = rows.sample(frac=1, random_state=0).groupby(strata, observed=True).cumcount()
-            rows = rows.loc[rank.sort_values(kind="stable").index[:limit].sort_values()]
+        if limit:
+            rows = thin(rows, [attribute, *(["dataset"] if "dataset" in rows else [])], limit, seed=0)
         following = dict(zip(labels, labels[1:] + labels[:1], strict=True))
         references = rows["references"].tolist() if "references" in rows else [None]
         return cls(

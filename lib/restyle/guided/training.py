@@ -12,7 +12,7 @@ from restyle.guided.network import GuidedNetwork, GuidedSizes
 from restyle.guided.paraphrase import paraphrase
 from restyle.nets.decoder import LanguageModel
 from restyle.nets.fitting import fit_language_model
-from restyle.nets.layers import device_of, ended, present
+from restyle.nets.layers import device_of, ended, present, swap_words
 from restyle.parameters import Params
 from restyle.training import Terms, Trainer
 
@@ -29,7 +29,8 @@ def train_guided(
 
     def reconstruction(batch: list[Example], _: float) -> Terms:
         ids, styles = _tensors(batch, network)
-        return {"loss": network.surprise(ids, ids, styles).mean()}
+        noisy = swap_words(ids, params.reconstruction_noise)
+        return {"loss": network.surprise(ids, noisy, styles).mean()}
 
     shared.fit(
         "reconstruction", network, data.examples, reconstruction,

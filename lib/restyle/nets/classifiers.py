@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from restyle.data.vocabulary import UNK
 from restyle.nets.layers import BiRNN, Embedding, Soft, Tokens, max_pool, present
 
 
@@ -32,6 +33,20 @@ class Restricted(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         return self.bag(ids * self.allowed[ids])
+
+
+class Blinded(nn.Module):
+    """A classifier to which some words are all the unknown word."""
+
+    hidden: Tensor
+
+    def __init__(self, hidden: Tensor, classifier: nn.Module) -> None:
+        super().__init__()
+        self.register_buffer("hidden", hidden)
+        self.classifier = classifier
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.classifier(ids.masked_fill(self.hidden[ids], UNK))
 
 
 class TextCNN(nn.Module):

@@ -40,7 +40,7 @@ class Decoder(nn.Module):
         return self._logits(outputs, memory)
 
     def log_likelihood(self, tokens: Tokens, condition: Tensor, memory: Memory | None = None) -> Tensor:
-        log_probs = self(tokens, condition, memory).log_softmax(dim=-1)
+        log_probs = self(tokens, condition, memory).log_softmax(dim=-1, dtype=torch.float)
         if isinstance(tokens, Soft):
             each = (log_probs.gather(2, tokens.ids) * tokens.weights).sum(dim=-1)
         else:

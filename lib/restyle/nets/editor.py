@@ -10,9 +10,10 @@ from difflib import SequenceMatcher
 import torch
 from torch import Tensor, nn
 
-from restyle.data.vocabulary import BOS, EOS, FIRST_WORD, PAD, Ids
+from restyle.data.vocabulary import BOS, PAD, Ids
+from restyle.nets.gru import GRU
 from restyle.nets.layers import Embedding, pad, present, within
-from restyle.nets.search import NEVER, State
+from restyle.nets.search import NEVER
 
 WRITE, KEYWORD, COPY = 0, 1, 2  # an action; COPY + j copies word j of the draft
 FARTHEST_SKIP = 7  # longer skips share a score
@@ -64,7 +65,7 @@ class Editor(nn.Module):
         self.copied = Embedding(2, embedding, scale=0.1)
         self.countdown = Embedding(COUNTDOWN + 2, embedding + hidden, scale=0.1)
         self.slack = Embedding(2 * SLACK + 2, embedding + hidden, scale=0.1)
-        self.rnn = nn.GRU(embedding, hidden, batch_first=True)
+        self.rnn = GRU(embedding, hidden, batch_first=True)
         self.from_state = nn.Linear(hidden, hidden)
         self.moves = nn.Linear(hidden, COPY + FARTHEST_SKIP + 1 + KEY_WIDTH)
         self.query = nn.Linear(hidden, embedding)
@@ -139,107 +140,3 @@ class Editor(nn.Module):
 
     def word_logits(self, words: Embedding, hidden: Tensor, wanted: Tensor) -> Tensor:
         return words.logits(self.query(hidden) + wanted / 2, self.bias)
-
-
-@dataclass
-class EditorStepper:
-    """The editor as the search sees it. A choice is a word's id, or `first_action` + an action."""
-
-    editor: Editor
-    words: Embedding
-    draft: Draft
-    keywords: Tensor  # [batch, most + 1], in the order to place them, then padding
-    lengths: Tensor  # [batch], -1 where free
-    drop_costs: Tensor  # [batch, source], for leaving each word of the draft out
-    word_costs: Tensor  # [outputs], for writing each word
-
-    def __post_init__(self) -> None:
-        self.first_action = len(self.editor.bias)
-        self.ends = present(self.draft.ids).sum(dim=1) - 1
-        self.dropped = self.drop_costs.cumsum(dim=1) - self.drop_costs
-        self.due = present(self.keywords).sum(dim=1)
-        self.fixed = self.lengths >= 0
-        self.limits = torch.where(self.fixed, self.lengths, self.ends + self.due + 8 + 8 * (self.ends == 0))
-        self.constrained = bool((self.fixed | (self.due > 0)).any())
-        self.earliest_limit = int(self.limits.min())
-        self.word_costs = self.word_costs.clone()
-        self.word_costs[:FIRST_WORD] = -NEVER
-
-    def start(self) -> State:
-        zeros = torch.zeros_like(self.ends)
-        return {
-            "row": torch.arange(len(zeros), device=zeros.device),
-            "hidden": torch.zeros_like(self.draft.states[:, 0]),
-            "word": zeros + BOS,
-            "copied": zeros.bool(),
-            "pointer": zeros,
-            "placed": zeros,
-        }
-
-    def expand(self, state: State, time: int, width: int, room: Tensor) -> tuple[Tensor, Tensor]:
-        editor, draft, rows, pointer = self.editor, self.draft, state["row"], state["pointer"]
-        ends, keyword = self.ends[rows], self.keywords[rows, state["placed"]]
-        left = (self.lengths[rows] - time).clamp(min=-1)
-        inputs, hints = editor.prompt(
-            self.words, state["word"], state["copied"], keyword, left, ends - pointer
-        )
-        state["hidden"] = torch.gru_cell(
-            inputs + draft.style[rows], state["hidden"], *editor.rnn.parameters()
-        )
-        hidden = (editor.from_state(state["hidden"]) + draft.states[rows, pointer] + hints).relu()
-        logits = editor.action_logits(
-            hidden[:, None],
-            draft.keys[rows],
-            draft.skipped[rows],
-            pointer[:, None],
-            ends[:, None],
-            keyword[:, None],
-        )
-        actions = logits[:, 0].log_softmax(dim=-1)
-        dropped = self.dropped[rows]
-        actions[:, COPY:] -= dropped - dropped.gather(1, pointer[:, None])
-        if self.constrained or not 0 < time < self.earliest_limit:
-            actions.masked_fill_(~self._allowed(state, time, actions.shape[1]), NEVER)
-
-        width = min(width, self.first_action)
-        written = actions.new_full((len(rows), width), NEVER)
-        ids = torch.zeros_like(written, dtype=torch.long)
-        # The vocabulary is scored only where a written word stands a chance of staying in the beam.
-        writers = (actions[:, WRITE] > actions.amax(dim=1) - room - 0.5).nonzero()[:, 0]
-        if len(writers):
-            words = editor.word_logits(self.words, hidden[writers], draft.wanted[rows[writers]])
-            best, ids[writers] = (words.log_softmax(dim=-1) - self.word_costs).topk(width)
-            written[writers] = best + actions[writers, WRITE, None]
-        moves = torch.arange(KEYWORD, actions.shape[1], device=rows.device).expand(len(rows), -1)
-        moves = torch.where(moves == COPY + ends[:, None], EOS, moves + self.first_action)
-        return torch.cat([written, actions[:, KEYWORD:]], dim=1), torch.cat([ids, moves], dim=1)
-
-    def _allowed(self, state: State, time: int, actions: int) -> Tensor:
-        """End only with every keyword placed and at the asked length, and leave room for both."""
-        rows = state["row"]
-        due, room = self.due[rows] - state["placed"], self.limits[rows] - time
-        may_end = (due == 0) & (time > 0) & (~self.fixed[rows] | (room == 0))
-        allowed = (room > due)[:, None].repeat(1, actions)
-        allowed[:, KEYWORD] = True
-        return allowed.scatter_(1, COPY + self.ends[rows, None], may_end[:, None])
-
-    def advance(self, state: State, choices: Tensor) -> None:
-        rows, action = state["row"], choices - self.first_action
-        copied, placed = action >= COPY, action == KEYWORD
-        word = torch.where(placed, self.keywords[rows, state["placed"]], choices)
-        state["word"] = torch.where(copied, self.draft.ids[rows, (action - COPY).clamp(min=0)], word)
-        state["pointer"] = torch.where(copied, action - COPY + 1, state["pointer"])
-        state["copied"], state["placed"] = copied, state["placed"] + placed
-
-    def spell(
-        self, choices: list[int], vocabulary: list[str], draft: list[str], keywords: list[str]
-    ) -> list[str]:
-        waiting, keyword = iter(keywords), self.first_action + KEYWORD
-        return [
-            vocabulary[choice]
-            if choice < keyword
-            else next(waiting)
-            if choice == keyword
-            else draft[choice - keyword - 1]
-            for choice in choices
-        ]

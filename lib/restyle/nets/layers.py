@@ -29,6 +29,13 @@ def pick_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device computes in bfloat16. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 def device_of(module: nn.Module) -> torch.device:
     return next(module.parameters()).device
 
@@ -55,6 +62,13 @@ def within(ids: Tensor, size: int) -> Tensor:
 def drop_words(ids: Tensor, rate: float) -> Tensor:
     dropped = (torch.rand(ids.shape, device=ids.device) < rate) & (ids > UNK)
     return ids.masked_fill(dropped, UNK)
+
+
+def swap_words(ids: Tensor, rate: float) -> Tensor:
+    """Replace some words by those at the same place in other rows."""
+    others = ids.gather(0, torch.randint(len(ids), ids.shape, device=ids.device))
+    swapped = (torch.rand(ids.shape, device=ids.device) < rate) & (ids > EOS) & (others > EOS)
+    return torch.where(swapped, others, ids)
 
 
 def max_pool(states: Tensor, mask: Tensor) -> Tensor:  # [batch, time, width] -> [batch, width]

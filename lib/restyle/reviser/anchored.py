@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from restyle.data.vocabulary import NUM, PAD, UNK
 from restyle.model import Outcome, Request, Step
-from restyle.nets.editor import EditorStepper
+from restyle.nets.editor_search import EditorStepper
 from restyle.nets.layers import by_length, ended, pad
 from restyle.nets.search import beam_search
 from restyle.options import Search, Sliders
@@ -97,13 +97,11 @@ class AnchoredReviser(Reviser):
             for at, r in enumerate(requests)
             if unmet[at] or r.lacking(r.words) or r.length not in (None, len(r.words))
         ]
-        steps = search.steps(sliders.rounds)
         for _ in range(search.passes):
             if not todo:
                 break
             asking, drafts = [requests[at] for at in todo], [best[at].words for at in todo]
-            paths = self._walk(drafts, goals[todo], sliders)
-            found = self._decode(asking, drafts, paths[:, steps], steps, sliders)
+            paths, found = self._propose(asking, drafts, goals[todo], sliders)
             ranked = self._rank(asking, found, goals[todo], sliders)
             improved = []
             for at, draft, path, candidates in zip(todo, drafts, paths, ranked, strict=True):
@@ -116,6 +114,13 @@ class AnchoredReviser(Reviser):
             Outcome(chosen.words, list(chosen.unmet), partial(self._trace, request, made, sliders))
             for request, chosen, made in zip(requests, best, passes, strict=True)
         ]
+
+    def _propose(
+        self, requests: list[Request], drafts: list[list[str]], goals: Goals, sliders: Sliders
+    ) -> tuple[Tensor, list[list[Candidate]]]:
+        """Each draft's path, and the candidates decoded along it."""
+        steps, paths = self._search.steps(sliders.rounds), self._walk(drafts, goals, sliders)
+        return paths, self._decode(requests, drafts, paths[:, steps], steps, sliders)
 
     def _walk(
         self, drafts: list[list[str]], goals: Goals, sliders: Sliders
@@ -198,11 +203,7 @@ class AnchoredReviser(Reviser):
         beams = iter(beam_search(stepper, stepper.start(), sliders.beam, search.margin))
         return [
             [
-                Candidate(
-                    " ".join(stepper.spell(choices, self._vocabulary.words, draft, phrases)).split(),
-                    step,
-                    score,
-                )
+                Candidate(stepper.spell(choices, self._vocabulary.words, draft, phrases), step, score)
                 for step in steps
                 for choices, score in next(beams)
             ]

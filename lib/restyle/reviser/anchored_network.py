@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 
 from restyle.nets.editor import Draft, Editor
+from restyle.nets.gru import GRU
 from restyle.nets.layers import mlp
 from restyle.reviser.latent import LatentSpace, Sizes
 from restyle.reviser.verifier import Verifier
@@ -12,7 +13,7 @@ class AnchoredNetwork(nn.Module):
     def __init__(self, sizes: Sizes, classes: list[int]) -> None:
         super().__init__()
         self.sizes = sizes
-        self.space = LatentSpace(sizes, classes, nn.GRU)
+        self.space = LatentSpace(sizes, classes, GRU)
         self.confounder = mlp(sizes.latent, 64, classes[0])  # C_o's twin on z, which `hold` pins
         self.editor = Editor(sizes.outputs, sizes.embedding, sizes.hidden, sizes.latent)
         self.verifier = Verifier(sizes.vocabulary, sizes.outputs, classes, sizes.hidden)

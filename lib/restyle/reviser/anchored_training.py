@@ -19,6 +19,7 @@ from restyle.reviser.latent import Sizes, kl_from_prior, log_odds, sample
 from restyle.reviser.noise import Noise
 from restyle.reviser.paper_training import weighted_predictor_losses
 from restyle.reviser.redrafts import verified_drafts
+from restyle.reviser.teacher import teach_verifier
 from restyle.reviser.verifier_training import fit_fluency, fit_readers
 from restyle.training import Terms, Trainer
 
@@ -49,6 +50,8 @@ def train_anchored(data: TrainingSet, params: Params, trainer: Trainer) -> Ancho
     fit_editor(
         network, "editor", swapped, data, params, trainer, epochs=params.epochs, share=share, first=True
     )
+    if params.teacher:
+        teach_verifier(network, data, params, trainer)
     rewritten: list[Triple] = []
     for done in range(params.redraft_rounds):
         share = 1 / (params.redraft_rounds - done)

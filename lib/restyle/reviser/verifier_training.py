@@ -1,6 +1,7 @@
 """Training the verifier: its readers, its language model and, given sources, C_o."""
 
 import random
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +12,7 @@ from restyle.confounders.screened import confounding_words
 from restyle.data.examples import Example, TrainingSet
 from restyle.data.vocabulary import BOS, FIRST_WORD, Ids
 from restyle.nets.fitting import fit_bag, fit_language_model
-from restyle.nets.layers import drop_words, ended
+from restyle.nets.layers import device_of, drop_words, ended
 from restyle.parameters import Params
 from restyle.reviser.noise import Noise
 from restyle.reviser.verifier import Verifier
@@ -30,8 +31,16 @@ def fit_readers(verifier: Verifier, data: TrainingSet, params: Params, trainer: 
         fit_bag(trainer, "orthogonal", verifier.orthogonal, data)
     verifier.foreignness.copy_(torch.cat([_foreignness(data, at) for at in range(len(data.classes))]))
     verifier.foreignness[: data.classes[0], verifier.confounding] = 0
-    for attribute in range(len(data.classes)):
-        _fit_reader(verifier, data, attribute, params, trainer)
+    for attribute, readers in enumerate(verifier.readers):
+        trainer.fit(
+            f"verifier-{attribute}",
+            readers,
+            data.examples,
+            reader_loss(verifier, data, attribute, params),
+            epochs=params.classifier_epochs,
+            share=0.12 / len(data.classes),
+            learning_rate=4e-3,
+        )
 
 
 def fit_fluency(verifier: Verifier, data: TrainingSet, params: Params, trainer: Trainer) -> None:
@@ -84,11 +93,12 @@ class _HalfFlipper:
         return ids, label
 
 
-def _fit_reader(
-    verifier: Verifier, data: TrainingSet, attribute: int, params: Params, trainer: Trainer
-) -> None:
-    noise, mixed = Noise(data), data.classes[attribute]
-    weights = torch.tensor([*data.label_weights(attribute), 1.0], device=trainer.device, dtype=torch.float)
+def reader_loss(
+    verifier: Verifier, data: TrainingSet, attribute: int, params: Params
+) -> Callable[[list[Example], float], Terms]:
+    """The loss on real sentences, some of them joined or half flipped."""
+    noise, mixed, device = Noise(data), data.classes[attribute], device_of(verifier)
+    weights = torch.tensor([*data.label_weights(attribute), 1.0], device=device, dtype=torch.float)
 
     foreignness = verifier.foreignness[verifier.first_labels[attribute] :][:mixed]
     half_flip = _HalfFlipper(data, attribute, foreignness) if params.half_flips else None
@@ -106,16 +116,12 @@ def _fit_reader(
                 )
                 for (ids, label), other in zip(rows, others, strict=True)
             ]
-        ids = drop_words(ended([ids for ids, _ in rows], trainer.device), 0.04)
-        labels = torch.tensor([label for _, label in rows], device=trainer.device)
+        ids = drop_words(ended([ids for ids, _ in rows], device), 0.04)
+        labels = torch.tensor([label for _, label in rows], device=device)
         each = [
             nn.functional.cross_entropy(logits, labels, weights)
             for logits in verifier.member_logits(ids, attribute)
         ]
         return {"loss": torch.stack(each).mean()}
 
-    share = 0.12 / len(data.classes)
-    readers, epochs = verifier.readers[attribute], params.classifier_epochs
-    trainer.fit(
-        f"verifier-{attribute}", readers, data.examples, loss, epochs=epochs, share=share, learning_rate=4e-3
-    )
+    return loss

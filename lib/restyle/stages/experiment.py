@@ -161,10 +161,11 @@ class Experiment:
         return (self.params.task, self.params.scale) == ("yelp", "cpu")
 
     def _fitter(self, params: Params, callbacks: Sequence[Callback] = ()) -> Fitter:
-        reversed_dev = None
-        if params.task in CONFOUNDED:
-            reversed_dev = self.corpus("reversed").query("split == 'dev'")
+        reversed_dev = self._reversed_dev if params.task in CONFOUNDED else None
         return Fitter(self.folder, self.corpus(), params, callbacks, reversed_dev)
+
+    def _reversed_dev(self) -> pd.DataFrame:
+        return self.corpus("reversed").query("split == 'dev'")
 
 
 def warn_of_collapse(curves: pd.DataFrame) -> None:

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -31,6 +31,7 @@ from restyle.stages.tuning import tune
 from restyle.training import Callback, Trainer
 
 MAP_SAMPLE = 600  # dev sentences stored with a model, for the playground's map and examples
+_LAST_TRAINING_SET: dict[tuple[str, int, int], TrainingSet] = {}  # variants and seeds mostly share one
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Fitter:
     corpus: pd.DataFrame
     params: Params
     callbacks: Sequence[Callback] = ()
-    reversed_dev: pd.DataFrame | None = field(default=None, repr=False)
+    reversed_dev: Callable[[], pd.DataFrame] | None = None  # on which λ is chosen
 
     def judges(self, corpus: pd.DataFrame, seconds: float | None = None) -> Judges:
         inputs = {"data": content_hash(corpus)}
@@ -76,11 +77,15 @@ class Fitter:
         return model
 
     def classifiers(self, data: TrainingSet, trainer: Trainer | None = None) -> Classifiers:
-        return train_classifiers(data, self.params, trainer or self.shared_trainer(), self.reversed_dev)
+        dev = self.reversed_dev() if self.reversed_dev else None
+        return train_classifiers(data, self.params, trainer or self.shared_trainer(), dev)
 
     def training_set(self) -> TrainingSet:
-        params = self.params
-        return training_set(self.corpus, vocabulary=params.vocabulary, limit=params.max_sentences, seed=0)
+        words, limit = self.params.vocabulary, self.params.max_sentences
+        if (key := (content_hash(self.corpus), words, limit)) not in _LAST_TRAINING_SET:
+            _LAST_TRAINING_SET.clear()
+            _LAST_TRAINING_SET[key] = training_set(self.corpus, vocabulary=words, limit=limit, seed=0)
+        return _LAST_TRAINING_SET[key]
 
     def _train(self, trainer: Trainer) -> NeuralModel:
         data, params = self.training_set(), self.params
