@@ -20,13 +20,15 @@ variants:
   paper-2: {style_weight: 2}
 presets:
   cpu: {judge_minutes: 4}
-  guided/cpu: {max_sentences: 70000, vocabulary: 4000, penalties: [10, 1000], irm_steps: 400, transfer_steps: 500, batch_size: 32, paraphrases: 1000}
+  guided/cpu: {max_sentences: 120000, vocabulary: 4000, penalties: [10, 100, 1000], irm_steps: 500, reconstruction_noise: 0.15, transfer_steps: 800, batch_size: 32, paraphrases: 1000, back_translation_weight: 4}
   best/cpu:
     half_flips: true
     epochs: 1.3
     language_epochs: 1.2
     redraft_rounds: 1
-    redraft_sentences: 10000
+    redraft_sentences: 12000
+    teacher: google/flan-t5-small
+    teacher_sentences: 12000
     # Chosen on the dev split of categories. The language model is confounded too, so it counts for less than on Yelp.
     sliders: {lambda_c: 0.4, beta: 0.97, step_size: 0.42, hold: 2}
     search: {already: 3.0, fluency: 0.5, leftover: 2.0}

@@ -12,7 +12,7 @@ variants:
   krishna2020: {guide: paraphrase}  # needs the `pretrained` extra
   best: {method: reviser, recipe: best}
 presets:
-  guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [100, 1000, 3000], irm_steps: 1500, reconstruction_noise: 0.15, transfer_steps: 500, batch_size: 32, paraphrases: 1000, style_weight: 4, orthogonal_weight: 4}
+  guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [100, 1000, 3000], irm_steps: 1500, reconstruction_noise: 0.15, transfer_steps: 800, batch_size: 32, paraphrases: 1000, style_weight: 4, orthogonal_weight: 4, back_translation_weight: 4}
   best/cpu:
     half_flips: true
     max_sentences: 70000

@@ -11,6 +11,9 @@ presets:  # slider positions were chosen on dev
       most-content: {lambda_c: 3.0, beta: 0.6}
       content: {lambda_c: 1.6, beta: 0.9}
       style: {lambda_c: 0.4, beta: 0.99}
+  # The teacher is downloaded, and needs the `pretrained` extra. Add --set teacher=null to go without.
+  best/cpu: {language_epochs: 3, teacher: google/flan-t5-small, teacher_sentences: 20000}
+  best/full: {teacher: google/flan-t5-base, teacher_sentences: 150000}
   paper/cpu:
     sliders: {lambda_c: 0.01, beta: 0.99, step_size: 1.3, content: nouns}
     settings:

@@ -63,8 +63,10 @@ class Search:
     headroom: float = 3.3
     leftover: float = 1.0  # for each nat by which a word belongs to another style
     unease: float = 0.8  # the same, but paid by the decoder's search for copying the word
+    clause: float = 0.0  # for each unit of log-odds by which a clause, read alone, has another style
     fluency: float = 1.0  # for each nat of surprise under the language model
     token_allowance: float = 0.7  # nats that any token may cost, or deleting would pass for fluency
+    shortening: float = 0.0  # for each token that a rewrite has fewer than its input
     likelihood: float = 0.4  # the editor's own
     change: float = 3.0  # for each unit of `changes`, times λc
     gradient: bool = True  # False walks in random directions instead

@@ -27,6 +27,12 @@ DEFAULT_MINUTES = 10.0
 SENTENCES_A_MINUTE = 7000  # how much of a corpus a minute can make use of
 JUDGES_SHARE = 0.08  # of the time
 POOR_ACCURACY, POOR_SELF_BLEU = 60, 30
+GUIDED = {"reconstruction_noise": 0.15, "back_translation_weight": 4}  # short runs lose the content without
+# β is not tuned here: the judge and dev share the confounder, so they would settle for too little.
+DECONFOUNDED = {
+    "sliders": {"beta": 0.99, "step_size": 0.5, "hold": 1.5},
+    "search": {"already": 5.0, "fluency": 0.8, "leftover": 2.0, "unease": 0.8},
+}
 
 
 def train(
@@ -73,7 +79,8 @@ def train(
 
     corpus = read_corpus(path, Columns(text, style, source, split, reference), seed)
     _say(summary(corpus))
-    params = resolve(_sized_for(corpus, given) | given)
+    name = (recipe or "best") if method == "reviser" else "guided"
+    params = resolve(_chosen_for(corpus, given, folder.inputs(f"models/{name}")) | given)
     fitter = Fitter(folder, corpus, params, [ProgressBars()])
     if method == "guided" and not source:
         raise UserError("The guided method learns from how sources differ. Name their column with --source.")
@@ -85,11 +92,22 @@ def train(
         judges = fitter.judges(corpus, budget and JUDGES_SHARE * budget)
         # What is left, less the time to tune the sliders and score the test rows.
         left = budget and max(1.0, budget - (time.monotonic() - started) - min(22.0, 0.15 * budget))
-        name = params.recipe if method == "reviser" else "guided"
         model = fitter.model(name, judges, left)
         store_benchmark(folder.path, Benchmark.of("own", corpus, "test"))
         _report(folder, name, model, corpus, judges, params)
     return model
+
+
+def _chosen_for(corpus: pd.DataFrame, given: dict[str, Any], begun_with: dict[str, Any]) -> dict[str, Any]:
+    """All that the user is not asked. A run that an earlier version began keeps that version's choices."""
+    chosen = _sized_for(corpus, given)
+    if given["method"] == "guided":
+        chosen |= GUIDED
+    elif "dataset" in corpus and given.get("recipe") != "paper":
+        chosen["half_flips"] = True
+    if begun_with:
+        chosen = {key: begun_with.get(key, Params.model_fields[key].default) for key in chosen}
+    return chosen | (DECONFOUNDED if chosen.get("half_flips") else {})
 
 
 def _sized_for(corpus: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:

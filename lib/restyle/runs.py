@@ -79,6 +79,10 @@ class RunFolder:
         finally:
             self._lock.release()
 
+    def inputs(self, stage: str) -> dict[str, Any]:
+        """What a stage was begun with, or nothing if it never was."""
+        return self.manifest["stages"].get(stage, {}).get("inputs", {})
+
     def cache(self, stage: str) -> Path:
         return self.path / "cache" / stage.replace("/", "-")
 

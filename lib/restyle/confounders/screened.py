@@ -20,7 +20,7 @@ def screened_classifiers(data: TrainingSet, threshold: float, trainer: Trainer) 
     torch.manual_seed(trainer.seed)
     style = Blinded(marked, BiLSTM(len(marked), data.classes[0], 48))
     orthogonal = Restricted(marked, data.classes[0])
-    epochs = max(1.0, 10_000 / len(data.examples))
+    epochs = max(2.0, 10_000 / len(data.examples))
     fit_classifier(trainer, f"blinded-c_s-{threshold:g}", style, data, epochs=epochs)
     fit_bag(trainer, f"restricted-c_o-{threshold:g}", orthogonal, data)
     return {"c_s": style, "c_o": orthogonal}

@@ -58,7 +58,7 @@ def train_guided(
         epochs=epochs,
         share=0.95,
         batch_size=params.batch_size,
-        learning_rate=params.learning_rate / 5,
+        learning_rate=params.learning_rate / 10,
     )
     return network
 

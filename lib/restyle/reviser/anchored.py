@@ -14,13 +14,14 @@ from torch import Tensor, nn
 from restyle.data.vocabulary import NUM, PAD, UNK
 from restyle.model import Outcome, Request, Step
 from restyle.nets.editor_search import EditorStepper
-from restyle.nets.layers import by_length, ended, pad
+from restyle.nets.layers import pad
 from restyle.nets.search import beam_search
 from restyle.options import Search, Sliders
 from restyle.reviser.anchored_network import AnchoredNetwork
 from restyle.reviser.base import Reviser
+from restyle.reviser.faults import FAULT
 from restyle.reviser.latent import Sizes
-from restyle.reviser.ranking import FAULT, changes, faults
+from restyle.reviser.ranker import Candidate, Ranker
 from restyle.reviser.revision import Goals, revision_step
 
 if TYPE_CHECKING:
@@ -30,15 +31,8 @@ CONTENT_PULL = 0.1  # of λc · L_BOW in the gradient
 HELD_WORD = 4.0  # nats, times `hold`, to drop or write a confounding word
 NAME = 6.0  # nats to drop an unknown word or a number, which is most often a name or a fact
 SYMBOL = 8.0  # and to drop an emoji, a currency sign or a tag
-
-
-@dataclass
-class Candidate:
-    words: list[str]
-    step: int  # the point of the path that decoded to it
-    likelihood: float
-    cost: float = 0.0
-    unmet: tuple[str, ...] = ()
+# Where a new model's search departs from `Search`, whose defaults are those of the first stored models.
+FIRST_SEARCH = {"headroom": 6.0, "leftover": 0.5, "unease": 0.5, "shortening": 3.5, "clause": 2.5}
 
 
 @dataclass
@@ -64,6 +58,7 @@ class AnchoredReviser(Reviser):
     @classmethod
     def _trained(cls, network: Any, data: "TrainingSet") -> Self:
         model = super()._trained(network, data)
+        model._notes["search"] = dict(FIRST_SEARCH)
         if network.verifier.confounding.any():
             model._defaults["hold"] = 1.0
         return model
@@ -102,14 +97,14 @@ class AnchoredReviser(Reviser):
                 break
             asking, drafts = [requests[at] for at in todo], [best[at].words for at in todo]
             paths, found = self._propose(asking, drafts, goals[todo], sliders)
-            ranked = self._rank(asking, found, goals[todo], sliders)
+            ranked = Ranker(self, search, sliders).rank(asking, found, goals[todo])
             improved = []
             for at, draft, path, candidates in zip(todo, drafts, paths, ranked, strict=True):
                 if candidates and candidates[0].cost < best[at].cost - 1e-3:
                     best[at] = candidates[0]
                     passes[at].append(Pass(draft, path, best[at]))
                     improved.append(at)
-            todo = [at for at in improved if best[at].unmet]
+            todo = [at for at in improved if best[at].unmet or best[at].half_flipped]
         return [
             Outcome(chosen.words, list(chosen.unmet), partial(self._trace, request, made, sliders))
             for request, chosen, made in zip(requests, best, passes, strict=True)
@@ -234,63 +229,6 @@ class AnchoredReviser(Reviser):
             total -= self._search.unease * verifier.foreignness[first + rows, ids] * (rows >= 0)
         return total
 
-    def _rank(
-        self, requests: list[Request], found: list[list[Candidate]], goals: Goals, sliders: Sliders
-    ) -> list[list[Candidate]]:
-        """Each sentence's best distinct candidates, cheapest first."""
-        search = self._search
-        pools = [
-            _distinct(candidates) if search.rerank else _likeliest_at_end(candidates) for candidates in found
-        ]
-        owners = [at for at, pool in enumerate(pools) for _ in pool]
-        flat, theirs = [candidate for pool in pools for candidate in pool], goals[owners]
-        sentences = [candidate.words for candidate in flat]
-        odds = self._text_odds(sentences, theirs)
-        required = torch.where(theirs.asked, sliders.required_odds, theirs.source_odds.clamp(max=1.0))
-        stored = len(self._trained_attributes)
-        leftovers = self._network.verifier.leftovers(self._ids(sentences), theirs.targets[:, :stored].long())
-        short = required - odds
-        style_costs = (search.shortfall * short.relu() + (short + search.headroom).relu() * theirs.asked).sum(
-            dim=1
-        )
-        style_costs += search.leftover * (leftovers * theirs.asked[:, :stored]).sum(dim=1)
-        unmet = self._unmet(theirs, odds, sliders.required_odds)
-        for candidate, at, style_cost, names in zip(flat, owners, style_costs.tolist(), unmet, strict=True):
-            request, words = requests[at], candidate.words
-            candidate.unmet = tuple(names)
-            candidate.cost = (
-                style_cost
-                + search.change * sliders.lambda_c * changes(request.words, words)
-                - search.likelihood * candidate.likelihood
-                + faults(request.words, words, not request.length and not request.keywords)
-                + FAULT * len(request.lacking(words))
-            )
-        # Keywords and lengths strain the language most, so there the language model reads every candidate.
-        pools = [
-            pool
-            if request.keywords or request.length
-            else sorted(pool, key=lambda c: c.cost)[: search.shortlist]
-            for request, pool in zip(requests, pools, strict=True)
-        ]
-        self._charge_for_fluency(pools, goals)
-        return [sorted(pool, key=lambda candidate: candidate.cost) for pool in pools]
-
-    def _charge_for_fluency(self, pools: list[list[Candidate]], goals: Goals) -> None:
-        """Add each candidate's surprise under a language model of the target style."""
-        language, search, device = self._network.verifier.language, self._search, self._device
-        labels = goals.targets[:, : len(language.classes)].long().tolist()
-        flat = [(candidate, wanted) for pool, wanted in zip(pools, labels, strict=True) for candidate in pool]
-        rows = [wanted + self._vocabulary.encode(candidate.words) for candidate, wanted in flat]
-        split = len(language.classes)
-
-        def log_likelihood(batch: list[list[int]]) -> Tensor:
-            return language(
-                ended([row[split:] for row in batch], device), pad([row[:split] for row in batch], device)
-            )
-
-        for (candidate, _), score in zip(flat, by_length(log_likelihood, rows, 64).tolist(), strict=True):
-            candidate.cost -= search.fluency * (score + search.token_allowance * len(candidate.words))
-
     @torch.no_grad()
     def _trace(self, request: Request, passes: list[Pass], sliders: Sliders) -> list[Step]:
         """The best sentence at every step. A second pass goes on from the first one's choice."""
@@ -301,19 +239,9 @@ class AnchoredReviser(Reviser):
             steps = list(range(1, last + 1))
             (found,) = self._decode([request], [made.draft], made.path[None, steps], steps, sliders)
             pools = [[candidate for candidate in found if candidate.step == step] for step in steps]
-            ranked = self._rank([request] * last, pools, goals[[0] * last], sliders)
+            ranked = Ranker(self, self._search, sliders).rank([request] * last, pools, goals[[0] * last])
             chosen = len(sentences) + made.chosen.step - 1
             points.append(made.path[steps])
             sentences += [pool[0].words for pool in ranked]
             sentences[chosen] = made.chosen.words
         return self._describe(torch.cat(points), sentences, request, chosen)
-
-
-def _distinct(candidates: list[Candidate]) -> list[Candidate]:
-    """Each wording once, at the step where it is likeliest."""
-    ordered = sorted(candidates, key=lambda candidate: candidate.likelihood)
-    return list({tuple(candidate.words): candidate for candidate in ordered}.values())
-
-
-def _likeliest_at_end(candidates: list[Candidate]) -> list[Candidate]:
-    return [max(candidates, key=lambda candidate: (candidate.step, candidate.likelihood))]

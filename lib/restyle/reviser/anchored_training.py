@@ -19,7 +19,7 @@ from restyle.reviser.latent import Sizes, kl_from_prior, log_odds, sample
 from restyle.reviser.noise import Noise
 from restyle.reviser.paper_training import weighted_predictor_losses
 from restyle.reviser.redrafts import verified_drafts
-from restyle.reviser.teacher import teach_verifier
+from restyle.reviser.teacher import Teacher, Tutoring
 from restyle.reviser.verifier_training import fit_fluency, fit_readers
 from restyle.training import Terms, Trainer
 
@@ -38,6 +38,8 @@ class Pair:
 
 
 def train_anchored(data: TrainingSet, params: Params, trainer: Trainer) -> AnchoredNetwork:
+    # Opened first, so that a missing download stops the run before the long phases.
+    teacher = Teacher(params.teacher, data, trainer.device) if params.teacher else None
     words = len(data.vocabulary)
     sizes = Sizes(words, min(words, params.outputs), params.embedding, params.hidden, params.latent)
     torch.manual_seed(trainer.seed)
@@ -50,14 +52,15 @@ def train_anchored(data: TrainingSet, params: Params, trainer: Trainer) -> Ancho
     fit_editor(
         network, "editor", swapped, data, params, trainer, epochs=params.epochs, share=share, first=True
     )
-    if params.teacher:
-        teach_verifier(network, data, params, trainer)
+    tutoring = Tutoring(teacher, network, params, trainer) if teacher else None
     rewritten: list[Triple] = []
     for done in range(params.redraft_rounds):
         share = 1 / (params.redraft_rounds - done)
         redraft = partial(verified_drafts, network, data, params, trainer.allowance(0.55 * share))
         # Each round keeps some of the one before, and some swapped drafts for the variety of their words.
         earlier, rewritten = rewritten, trainer.once(f"redrafts-{done}", redraft)
+        if tutoring:
+            rewritten = tutoring.check(f"redrafts-{done}", rewritten)
         triples = (
             rewritten + earlier[::3] + swapped[done :: params.redraft_rounds][: 500 + len(rewritten) // 4]
         )

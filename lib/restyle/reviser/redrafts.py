@@ -13,7 +13,7 @@ from restyle.parameters import Params
 from restyle.reviser.anchored import AnchoredReviser
 from restyle.reviser.anchored_network import AnchoredNetwork
 from restyle.reviser.drafts import Triple, other_label
-from restyle.reviser.ranking import changes
+from restyle.reviser.faults import changes
 
 CHUNK = 500
 MOST_CHANGED = 0.9  # changes for each token, past which a rewrite is another sentence
@@ -28,8 +28,8 @@ def verified_drafts(
 
     Each gives a draft for its real sentence and, with `distil`, is a target for it too.
     """
-    model = AnchoredReviser._trained(network, data)
-    sliders = model._sliders(beta=0.9, beam=4)
+    model = _drafter(network, data)
+    sliders = model._sliders(beta=0.9, beam=5)
     by_labels: dict[Labels, list[int]] = {}
     for at, example in enumerate(data.examples):
         by_labels.setdefault(example.labels, []).append(at)
@@ -50,10 +50,10 @@ def verified_drafts(
 @torch.no_grad()
 def attempts(network: AnchoredNetwork, data: TrainingSet, flips: list[Flip], each: int) -> list[Ids]:
     """A few of the editor's unranked candidates for each flip: good, clumsy and half made."""
-    model = AnchoredReviser._trained(network, data)
+    model = _drafter(network, data)
     sliders = model._sliders(beam=4)
     requests = sorted((request for _, request, _ in flips), key=lambda request: len(request.words))
-    found = []
+    found: list[Ids] = []
     for start in range(0, len(requests), model._batch):
         batch = requests[start : start + model._batch]
         goals = model._goals(batch, sliders.content)
@@ -61,6 +61,13 @@ def attempts(network: AnchoredNetwork, data: TrainingSet, flips: list[Flip], eac
             wordings = sorted({tuple(candidate.words) for candidate in pool})
             found += map(data.vocabulary.encode, random.sample(wordings, min(each, len(wordings))))
     return found
+
+
+def _drafter(network: AnchoredNetwork, data: TrainingSet) -> AnchoredReviser:
+    """Freer to drop words than the finished model is."""
+    model = AnchoredReviser._trained(network, data)
+    model._notes["search"] = {"clause": 1.0}
+    return model
 
 
 def random_flips(data: TrainingSet, count: int, seconds: float) -> Iterator[list[Flip]]:

@@ -18,8 +18,9 @@ from restyle.evaluation.pretrained import SENTIMENT, hub_model
 from restyle.nets.layers import by_length, drop_words, ended, has_bfloat16
 from restyle.parameters import Params
 from restyle.reviser.anchored_network import AnchoredNetwork
+from restyle.reviser.drafts import Triple
+from restyle.reviser.latent import log_odds
 from restyle.reviser.redrafts import attempts, random_flips
-from restyle.reviser.verifier import Verifier
 from restyle.reviser.verifier_training import reader_loss
 from restyle.training import Terms, Trainer
 
@@ -28,13 +29,13 @@ ATTEMPTS = 3  # for each sentence
 SHARPNESS = 4.0  # brings the teacher's log-odds to the scale of a classifier trained on labels
 TEMPERATURE = 3.0  # so that the student learns how sure the teacher is, even of clear cases
 REAL = 0.5  # the weight of real sentences, which keep the corpus's own sense of a style
-EPOCHS = 3
-BIAS = 1.0
+EPOCHS = 4
+SURE = 1.0  # log-odds, on that scale, with which a rewrite must have its style to be learnt from
 
 
 @dataclass
 class Teacher:
-    """An instruction-tuned encoder-decoder, asked for the first attribute's label."""
+    """An instruction-tuned encoder-decoder, asked for a sentence's label."""
 
     name: str
     data: TrainingSet
@@ -43,6 +44,8 @@ class Teacher:
     def __post_init__(self) -> None:
         if self.name.split("/")[-1] in SENTIMENT:
             raise UserError(f"{self.name} judges rewrites, so it cannot also teach them.")
+        if len(self.data.classes) > 1:
+            raise UserError("A teacher takes a corpus with one attribute.")
         self._tokeniser, self._model = hub_model(self.name, "AutoModelForSeq2SeqLM")
         self._attribute, labels = next(iter(self.data.attributes.items()))
         self._answers = [
@@ -76,39 +79,63 @@ class Lesson:
         return len(self.ids)
 
 
-def teach_verifier(network: AnchoredNetwork, data: TrainingSet, params: Params, trainer: Trainer) -> None:
-    def ask() -> list[tuple[Ids, list[float]]]:
-        teacher = Teacher(str(params.teacher), data, trainer.device)
+class Tutoring:
+    """The teacher's part in training one network. Every answer is kept, to teach the verifier again."""
+
+    def __init__(self, teacher: Teacher, network: AnchoredNetwork, params: Params, trainer: Trainer) -> None:
+        self.teacher, self.data = teacher, teacher.data
+        self.network, self.params, self.trainer = network, params, trainer
+        self.lessons = [Lesson(*answer) for answer in trainer.once("teacher", self._ask_about_attempts)]
+        # Most words have no style, so the middling one shows which label the teacher leans to.
+        # Sentences give it more to go on, and there it leans about half as far.
+        self.bias = torch.tensor([one.logits for one in self.lessons if len(one) == 1]).median(0).values / 2
+        self._teach("lessons", EPOCHS)
+
+    def check(self, phase: str, triples: list[Triple]) -> list[Triple]:
+        """The pairs in which the teacher, too, finds the style that the rewrite was to have."""
+        examples = self.data.examples
+        rewrites = [draft if target == examples[at].ids else target for draft, target, at in triples]
+        rows = list(map(list, dict.fromkeys(map(tuple, rewrites))))
+        answers = self.trainer.once(f"{phase}-teacher", lambda: self.teacher.logits(rows).tolist())
+        self.lessons += map(Lesson, rows, answers)
+        self._teach(f"{phase}-lessons", EPOCHS / 2)
+        said = dict(zip(map(tuple, rows), answers, strict=True))
+        labels = torch.tensor([examples[at].labels[0] for _, _, at in triples])
+        odds = log_odds(self._calibrated([said[tuple(ids)] for ids in rewrites]), labels).tolist()
+        return [
+            triple
+            for triple, rewrite, its in zip(triples, rewrites, odds, strict=True)
+            if (its if rewrite is triple[1] else -its) > SURE
+        ]
+
+    def _ask_about_attempts(self) -> list[tuple[Ids, list[float]]]:
+        data = self.data
         words = [[word] for word in range(FIRST_WORD, len(data.vocabulary))]
-        found = list(zip(words, teacher.logits(words).tolist(), strict=True))
-        for flips in random_flips(data, params.teacher_sentences, trainer.allowance(0.3)):
-            rows = attempts(network, data, flips, ATTEMPTS)
+        found = list(zip(words, self.teacher.logits(words).tolist(), strict=True))
+        for flips in random_flips(data, self.params.teacher_sentences, self.trainer.allowance(0.3)):
+            rows = attempts(self.network, data, flips, ATTEMPTS)
             rows += [data.examples[at].ids for at, _, _ in flips[::3]]
-            found += zip(rows, teacher.logits(rows).tolist(), strict=True)
+            found += zip(rows, self.teacher.logits(rows).tolist(), strict=True)
         return found
 
-    lessons = [Lesson(*answer) for answer in trainer.once("teacher", ask)]
-    fit_lessons(network.verifier, lessons, data, params, trainer)
+    def _calibrated(self, logits: list[list[float]]) -> Tensor:
+        return SHARPNESS * (torch.tensor(logits) - self.bias)
 
+    def _teach(self, phase: str, epochs: float) -> None:
+        verifier, device = self.network.verifier, self.trainer.device
+        on_real = reader_loss(verifier, self.data, 0, self.params)
 
-def fit_lessons(
-    verifier: Verifier, lessons: list[Lesson], data: TrainingSet, params: Params, trainer: Trainer
-) -> None:
-    on_real = reader_loss(verifier, data, 0, params)
-    # Most single words have no style, so what the teacher says of the middling one is its bias.
-    bias = torch.tensor([lesson.logits for lesson in lessons if len(lesson) == 1]).median(dim=0).values
+        def loss(batch: list[Lesson], progress: float) -> Terms:
+            # "Mixed" has the logit 0, so it takes its share of what the teacher is unsure of.
+            said = nn.functional.pad(self._calibrated([lesson.logits for lesson in batch]), (0, 1))
+            beliefs = (said / TEMPERATURE).softmax(dim=1).to(device)
+            ids = drop_words(ended([lesson.ids for lesson in batch], device), 0.02)
+            each = [
+                nn.functional.cross_entropy(logits / TEMPERATURE, beliefs)
+                for logits in verifier.member_logits(ids, 0)
+            ]
+            taught = torch.stack(each).mean()
+            real = on_real(random.choices(self.data.examples, k=len(batch) // 4 + 1), progress)["loss"]
+            return {"loss": TEMPERATURE**2 * taught + REAL * real, "taught": taught, "real": real}
 
-    def loss(batch: list[Lesson], progress: float) -> Terms:
-        said = SHARPNESS * (torch.tensor([lesson.logits for lesson in batch]) - BIAS * bias)
-        # "Mixed" has the logit 0, so it takes its share of what the teacher is unsure of.
-        beliefs = (nn.functional.pad(said, (0, 1)) / TEMPERATURE).softmax(dim=1).to(trainer.device)
-        ids = drop_words(ended([lesson.ids for lesson in batch], trainer.device), 0.02)
-        each = [
-            nn.functional.cross_entropy(logits / TEMPERATURE, beliefs)
-            for logits in verifier.member_logits(ids, 0)
-        ]
-        taught = torch.stack(each).mean()
-        real = on_real(random.choices(data.examples, k=len(batch) // 4 + 1), progress)["loss"]
-        return {"loss": TEMPERATURE**2 * taught + REAL * real, "taught": taught, "real": real}
-
-    trainer.fit("lessons", verifier.readers[0], lessons, loss, epochs=EPOCHS, share=0.1)
+        self.trainer.fit(phase, verifier.readers[0], self.lessons, loss, epochs=epochs, share=0.1)

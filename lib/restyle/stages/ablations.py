@@ -12,6 +12,8 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no-reranking": {"rerank": False, "passes": 1},
     "one-point": {"points": 1, "passes": 1},
     "no-leftover-check": {"leftover": 0.0},
+    "no-clause-check": {"clause": 0.0},
+    "free-shortening": {"shortening": 0.0},
 }
 
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from restyle.evaluation.wording import only_adds_at_ends
 
@@ -12,12 +12,19 @@ ENDING = 2.0  # for another closing mark than the input's
 
 _OPEN = frozenset(["", ",", "and", "but", "the", "a", "an", "my"])  # cannot come before a closing mark
 _CLOSING = frozenset([",", ".", "!", "?"])
+_JOINTS = frozenset([",", "，", ";", "-", "...", "&", "and", "but"])
 _NEGATIONS = frozenset(["not", "n't", "never", "no"])
 _STUMPS = frozenset(["wo", "ca", "sha", "ai"])  # what is left of "won't" without its "n't"
 _CLITICS = frozenset(["n't", "'s", "'m", "'d", "'re", "'ve", "'ll"])
 _AUXILIARIES = _STUMPS | frozenset(
     "is are was were do does did has have had would could should need must".split()  # noqa: SIM905
 )
+
+
+def clauses(words: Sequence[str]) -> list[tuple[str, ...]]:
+    """What stands between a sentence's commas and conjunctions, or nothing if it is in one piece."""
+    found = [tuple(run) for joint, run in groupby(words, _JOINTS.__contains__) if not joint]
+    return found if len(found) > 1 else []
 
 
 def changes(source: Sequence[str], words: Sequence[str]) -> float:
