@@ -20,7 +20,7 @@ variants:
   paper-2: {style_weight: 2}
 presets:
   cpu: {judge_minutes: 4}
-  guided/cpu: {max_sentences: 120000, vocabulary: 4000, penalties: [10, 100, 1000], irm_steps: 500, reconstruction_noise: 0.15, transfer_steps: 800, batch_size: 32, paraphrases: 1000, back_translation_weight: 4}
+  guided/cpu: {max_sentences: 120000, vocabulary: 4000, penalties: [10, 100, 1000], irm_steps: 500, reconstruction_noise: 0.15, transfer_steps: 800, batch_size: 32, paraphrases: 1000, back_translation_weight: 2}
   best/cpu:
     half_flips: true
     epochs: 1.3

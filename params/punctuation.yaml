@@ -18,8 +18,8 @@ presets:
     max_sentences: 70000
     epochs: 1.5
     language_epochs: 1.5
-    redraft_rounds: 0
-    # Chosen on the dev split of categories. The language model is confounded too, so it counts for less than on Yelp.
-    sliders: {lambda_c: 0.4, beta: 0.97, step_size: 0.42, hold: 2}
-    search: {already: 3.0, fluency: 0.5, leftover: 2.0}
+    redraft_sentences: 15000  # only its own rewrites show it a complaint that ends in "!"
+    # Chosen on dev. The language model is confounded too, so it counts for less than on Yelp.
+    sliders: {lambda_c: 0.9, beta: 0.99, step_size: 0.4, hold: 2}
+    search: {already: 5.0, fluency: 0.8, leftover: 1.0, unease: 0.8}
   cpu: {judge_minutes: 2.5}

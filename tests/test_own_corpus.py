@@ -9,10 +9,12 @@ import pandas as pd
 import pytest
 
 import restyle
+from restyle import own_corpus
 from restyle.data import own
 from restyle.data.new_column import add_column
 from restyle.data.own import Columns, read_corpus
 from restyle.errors import UserError
+from restyle.parameters import resolve
 
 COLUMNS = Columns("text", "mood")
 
@@ -188,3 +190,13 @@ def test_styles_that_cannot_be_told_apart_are_said_to_be(toy, tmp_path, capsys):
     frame = toy.head(1500).assign(style=["a", "b"] * 750)
     restyle.train(frame, recipe="paper", epochs=0.2, out=tmp_path)
     assert "cannot be told apart" in capsys.readouterr().err
+
+
+def test_a_run_that_an_earlier_version_began_keeps_its_choices(toy):
+    corpus, given = toy.assign(dataset=toy.category), {"method": "reviser", "minutes": 15}
+    today = resolve(own_corpus._chosen_for(corpus, given, {}) | given)
+    earlier = resolve(own_corpus._sized_for(corpus, given) | given | {"hidden": 64})
+    begun = {key: value for key, value in earlier.for_training().items() if key != "half_flips"}
+    assert today.half_flips and today.sliders["hold"]
+    resumed = resolve(own_corpus._chosen_for(corpus, given, begun) | given)
+    assert (resumed.for_training(), resumed.sliders) == (earlier.for_training(), {})

@@ -1,6 +1,7 @@
 """The shipped models, through the public surface."""
 
 import re
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -166,3 +167,16 @@ def test_the_committed_rewrites_are_what_the_shipped_models_write(name, recipe):
     again = rewrite_all(restyle.load(name), Benchmark("part", test.sources[::10], test.targets[::10]))
     # Another processor may round a near tie the other way.
     assert sum(map(str.__eq__, again, committed[::10])) >= 98
+
+
+def test_reading_clauses_alone_leaves_fewer_half_flips():
+    praise = ["helpful", "attentive", "knowledgeable", "courteous", "professional", "accommodating"]
+    texts = [f"the staff is {first} and very {second} ." for first, second in permutations(praise, 2)]
+
+    def half_flips(**search):
+        model = restyle.load("yelp")
+        model._notes["search"] |= search
+        written = [rewrite.text.split() for rewrite in model.transfer(texts, to="negative")]
+        return sum(bool(set(words) & set(praise)) and "not" not in words for words in written)
+
+    assert half_flips() < half_flips(clause=0.0) / 2

@@ -14,6 +14,7 @@ from restyle.evaluation.published import catalogue
 from restyle.runs import read_metrics
 from restyle.stages.ablations import ABLATIONS
 from restyle.stages.control import ROWS
+from restyle.stages.leaderboard import OURS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md"]
@@ -70,9 +71,9 @@ def headline() -> str:
             "best published": systems,
             "best published without pretraining": systems[systems.pretrained == ""],
         }
-        rows += [
-            [task, f"restyle `{name}`", *cells(measured(task, name), names)] for name in ("best", "paper")
-        ]
+        for name, kind in OURS[task].items():
+            title = f"restyle `{name}`{kind.removeprefix('restyle')}"
+            rows.append([task, title, *cells(measured(task, name), names)])
         for title, among in leaders.items():
             figures = measured(task, among.index[0]) | among.iloc[0].to_dict()
             rows.append([task, f"{title} ({among.paper.iloc[0]})", *cells(figures, names)])
@@ -91,7 +92,7 @@ def against_leader() -> str:
 
 def search_ablations() -> str:
     systems = {"as shipped": ("best", "default")} | {name: ("best", name) for name in ABLATIONS}
-    systems |= {name: (name, "default") for name in ("no-rounds", "two-rounds", "half-flips")}
+    systems |= {name: (name, "default") for name in ("no-teacher", "no-rounds", "neither")}
     rows = []
     for name, key in systems.items():
         figures = measured("yelp", *key)

@@ -106,7 +106,8 @@ def _chosen_for(corpus: pd.DataFrame, given: dict[str, Any], begun_with: dict[st
     elif "dataset" in corpus and given.get("recipe") != "paper":
         chosen["half_flips"] = True
     if begun_with:
-        chosen = {key: begun_with.get(key, Params.model_fields[key].default) for key in chosen}
+        defaults = Params().model_dump()
+        chosen = {key: begun_with.get(key, defaults[key]) for key in chosen}
     return chosen | (DECONFOUNDED if chosen.get("half_flips") else {})
 
 

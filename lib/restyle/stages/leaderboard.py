@@ -16,7 +16,10 @@ from restyle.stages.experiment import Experiment
 
 COLUMNS = ["accuracy", "bleu", "g", "self_bleu", "overlap", "ppl", "adds_at_ends"]
 PRETRAINED = ["pretrained_accuracy", "pretrained_g", "pretrained_ppl"]
-OURS = ("best", "paper")
+OURS = {
+    "yelp": {"best": "restyle, pretrained teacher", "no-teacher": "restyle", "paper": "restyle"},
+    "amazon": {"best": "restyle", "paper": "restyle"},
+}
 
 
 class Leaderboard:
@@ -33,7 +36,7 @@ class Leaderboard:
             name: "published, pretrained" if model else "published"
             for name, model in self._systems.pretrained.items()
         }
-        kinds |= dict.fromkeys(OURS, "restyle") | {"copy": "input copy", "reference": "reference"}
+        kinds |= OURS[task] | {"copy": "input copy", "reference": "reference"}
         table = scores.loc["default"].reindex(list(kinds)).fillna(self._systems[PRETRAINED])
         self.table = table.assign(kind=kinds.values()).sort_values("pretrained_g", ascending=False)
         ours = scores.xs("best", level="system")
@@ -51,7 +54,7 @@ class Leaderboard:
                 if system == "copy"
                 else [its[0] for its in self.benchmark.references or []]
             )
-        if system in OURS:
+        if system in OURS[self.task]:
             return read_lines(self._results / "rewrites" / f"{system}.txt")
         return published_outputs(self.task, system)
 
