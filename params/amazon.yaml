@@ -8,7 +8,8 @@ presets:  # slider positions were chosen on dev
   cpu: {max_sentences: 85000}
   best/cpu:
     redraft_rounds: 0
-    search: {already: 3.0}  # the labels are noisy, so the verifier must be surer to leave a sentence alone
+    # The labels are noisy, so the verifier must be surer to leave a sentence alone.
+    search: {already: 3.0, headroom: 3.3, leftover: 1.0, unease: 0.8, shortening: 0, clause: 0}
     sliders: {lambda_c: 0.6, beta: 0.95, step_size: 0.45}
     settings:
       content: {lambda_c: 1.2, beta: 0.8}

@@ -27,8 +27,8 @@ presets:
     language_epochs: 1.2
     redraft_rounds: 1
     redraft_sentences: 12000
-    teacher: google/flan-t5-small
+    teacher: google/flan-t5-small  # needs the `pretrained` extra
     teacher_sentences: 12000
-    # Chosen on the dev split of categories. The language model is confounded too, so it counts for less than on Yelp.
-    sliders: {lambda_c: 0.4, beta: 0.97, step_size: 0.42, hold: 2}
-    search: {already: 3.0, fluency: 0.5, leftover: 2.0}
+    # Chosen on dev. The language model is confounded too, so it counts for less than on Yelp.
+    sliders: {lambda_c: 0.25, beta: 0.995, step_size: 0.58, hold: 1.5}
+    search: {already: 6.0, fluency: 0.8, leftover: 2.0, unease: 1.2, headroom: 9.0, shortening: 1.5}

@@ -9,7 +9,8 @@ import results
 
 import restyle
 from restyle import lab
-from restyle.parameters import Params
+from restyle.parameters import Params, read_params
+from restyle.stages.notebooks import notebooks_of
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -31,6 +32,16 @@ def test_every_parameter_and_public_name_is_documented():
     for page, names in (("parameters", Params.model_fields), ("notebooks", lab.__all__)):
         text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
         assert [name for name in names if not re.search(rf"`{name}[`(]", text)] == []
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "params").glob("*.yaml")), ids=lambda path: path.stem)
+def test_no_default_of_a_notebook_overrides_a_preset_of_its_params_file(path):
+    given = {key: value for key, value in read_params(path).items() if key != "grid"}
+    preset = {key for values in given.get("presets", {}).values() for key in values} - set(given)
+    for notebook in notebooks_of(given, ROOT / "notebooks"):
+        cells = json.loads(notebook.read_text(encoding="utf-8"))["cells"]
+        (cell,) = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
+        assert preset.isdisjoint(re.findall(r"^(\w+) =", "".join(cell["source"]), re.MULTILINE))
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

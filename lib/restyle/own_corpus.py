@@ -104,7 +104,8 @@ def _chosen_for(corpus: pd.DataFrame, given: dict[str, Any], begun_with: dict[st
     if given["method"] == "guided":
         chosen |= GUIDED
     elif "dataset" in corpus and given.get("recipe") != "paper":
-        chosen["half_flips"] = True
+        # Few rows leave wide error bars, so the screen asks for less of a gap than it does by default.
+        chosen |= {"half_flips": True, "screen_threshold": 0.3}
     if begun_with:
         defaults = Params().model_dump()
         chosen = {key: begun_with.get(key, defaults[key]) for key in chosen}

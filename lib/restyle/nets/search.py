@@ -23,7 +23,7 @@ class Stepper(Protocol):
         """Record in `state` the choice that each hypothesis made."""
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def beam_search(
     stepper: Stepper, state: State, beam: int, margin: float = float("inf")
 ) -> list[list[Hypothesis]]:
