@@ -1,9 +1,11 @@
 """The CUDA path. Without a GPU, a guard checks that no tensor is made on the default device."""
 
+from functools import partial
 from pathlib import Path
 
 import pytest
 import torch
+from torch.overrides import TorchFunctionMode
 
 import restyle
 from restyle.data.examples import training_set
@@ -19,6 +21,7 @@ from restyle.reviser.latent import Sizes
 from restyle.reviser.noise import Noise
 from restyle.reviser.paper_network import PaperNetwork
 from restyle.reviser.paper_training import joint_loss
+from restyle.reviser.verifier_training import reader_loss
 from restyle.stages.notebooks import run_experiment
 
 ROOT = Path(__file__).parent.parent
@@ -36,15 +39,13 @@ def test_revision_makes_its_tensors_on_the_models_device(name):
         assert rewrite.text == expected.text and rewrite.trajectory.equals(expected.trajectory)
 
 
-def test_training_steps_make_their_tensors_on_the_models_device_and_never_read_them():
-    """A network on "meta" has no values, so a CPU tensor or a wait for a result raises."""
-    data, params = (
-        training_set(load_task("categories", "smoke"), vocabulary=99, limit=200, seed=0),
-        resolve({}),
-    )
+def training_steps(device):
+    """For each method, a function that gives the loss of one batch on `device`."""
+    data = training_set(load_task("categories", "smoke"), vocabulary=99, limit=200, seed=0)
+    params = resolve({})
     words, batch, noise = len(data.vocabulary), data.examples[:8], Noise(data)
     sizes = Sizes(words, words, 6, 8, 4)
-    with torch.device("meta"):
+    with torch.device(device):
         paper, anchored, guided = (
             PaperNetwork(sizes, [2]),
             AnchoredNetwork(sizes, [2]),
@@ -58,12 +59,46 @@ def test_training_steps_make_their_tensors_on_the_models_device_and_never_read_t
             Pair(noise.edit(example.ids[1:], example.ids, at), torch.zeros(4))
             for at, example in enumerate(batch)
         ]
-    steps = [
-        joint_loss(paper, batch, params, 1.0),
-        editor_loss(anchored, pairs, params, 1.0),
-        transfer_loss(guided, guides, language, params)(batch, 0.5),
+    return [
+        partial(joint_loss, paper, batch, params, 1.0),
+        partial(editor_loss, anchored, pairs, params, 1.0),
+        partial(reader_loss(anchored.verifier, data, 0, params), batch, 0.5),
+        partial(transfer_loss(guided, guides, language, params), batch, 0.5),
     ]
-    assert all(terms["loss"].is_meta for terms in steps)
+
+
+class BlockingCopies(TorchFunctionMode):
+    """Counts the transfers for which a GPU would first finish all its queued work."""
+
+    count = 0
+
+    def __torch_function__(self, function, _, args=(), kwargs=None):
+        result = function(*args, **(kwargs or {}))
+        built = function in (torch.tensor, torch.as_tensor, torch.Tensor.new_tensor)
+        moved = function is torch.Tensor.to and args[0].is_cpu and not (kwargs or {}).get("non_blocking")
+        self.count += (built or moved) and result.is_meta
+        return result
+
+
+def test_training_steps_make_their_tensors_on_the_models_device_and_never_wait_for_it():
+    """A network on "meta" has no values, so a CPU tensor or a wait for a result raises."""
+    steps = training_steps("meta")
+    with BlockingCopies() as copies:
+        assert all(step()["loss"].is_meta for step in steps) and copies.count == 0
+        torch.tensor([1], device="meta")
+    assert copies.count == 1
+
+
+@pytest.mark.gpu
+@needs_gpu
+def test_training_steps_never_wait_for_the_gpu():
+    steps = training_steps("cuda")
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        losses = [step()["loss"] for step in steps]
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert torch.stack(losses).isfinite().all()
 
 
 @pytest.mark.gpu

@@ -12,7 +12,7 @@ from restyle.guided.network import GuidedNetwork, GuidedSizes
 from restyle.guided.paraphrase import paraphrase
 from restyle.nets.decoder import LanguageModel
 from restyle.nets.fitting import fit_language_model
-from restyle.nets.layers import device_of, ended, present, swap_words
+from restyle.nets.layers import device_of, ended, present, sent, swap_words
 from restyle.parameters import Params
 from restyle.training import Terms, Trainer
 
@@ -151,4 +151,4 @@ def _language(
 
 def _tensors(batch: Sequence[Example], network: GuidedNetwork) -> tuple[Tensor, Tensor]:
     ids = ended([example.ids for example in batch], device_of(network))
-    return ids, torch.tensor([example.labels[0] for example in batch], device=ids.device)
+    return ids, sent([example.labels[0] for example in batch], ids.device)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from restyle.data.vocabulary import BOS, PAD, Ids
 from restyle.nets.gru import GRU
-from restyle.nets.layers import Embedding, pad, present, within
+from restyle.nets.layers import Embedding, pad, present, sent, within
 from restyle.nets.search import NEVER
 
 WRITE, KEYWORD, COPY = 0, 1, 2  # an action; COPY + j copies word j of the draft
@@ -107,7 +107,7 @@ class Editor(nn.Module):
             for at, action in enumerate(steps)
             if action == WRITE
         ]
-        rows, places, ids = torch.tensor(written, device=device, dtype=torch.long).view(-1, 3).T
+        rows, places, ids = sent(written, device, torch.long).view(-1, 3).T
         logits = self.word_logits(words, hidden[rows, places], draft.wanted[rows])
         return moves + nn.functional.cross_entropy(logits, within(ids, len(self.bias)), reduction="sum")
 

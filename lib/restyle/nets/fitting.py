@@ -8,7 +8,7 @@ from torch import nn
 
 from restyle.data.examples import Example, TrainingSet
 from restyle.nets.decoder import LanguageModel
-from restyle.nets.layers import drop_words, ended
+from restyle.nets.layers import drop_words, ended, sent
 from restyle.training import Terms, Trainer
 
 
@@ -26,7 +26,7 @@ def fit_classifier(
 
     def loss(batch: list[Example], _: float) -> Terms:
         ids = drop_words(ended([example.ids for example in batch], trainer.device), 0.05)
-        labels = torch.tensor([example.labels[attribute] for example in batch], device=ids.device)
+        labels = sent([example.labels[attribute] for example in batch], ids.device)
         return {"loss": nn.functional.cross_entropy(classifier(ids), labels, weights)}
 
     trainer.fit(phase, classifier, data.examples, loss, learning_rate=learning_rate, **schedule)
@@ -60,7 +60,7 @@ def fit_language_model(
 ) -> None:
     def loss(batch: list[Example], _: float) -> Terms:
         ids = ended([example.ids for example in batch], trainer.device)
-        labels = torch.tensor([example.labels for example in batch], device=ids.device)
+        labels = sent([example.labels for example in batch], ids.device)
         total = -model(ids, labels if model.classes else None).sum()
         return {"loss": total / len(batch), "per_token": total / (ids > 0).sum()}
 

@@ -1,7 +1,7 @@
 """Devices, padding, embeddings and the bidirectional reader that the networks share."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -40,9 +40,14 @@ def device_of(module: nn.Module) -> torch.device:
     return next(module.parameters()).device
 
 
+def sent(values: Sequence[Any], device: torch.device, dtype: torch.dtype | None = None) -> Tensor:
+    """`torch.tensor(values, device=device)`, which would first wait for all of a GPU's queued work."""
+    return torch.tensor(values, dtype=dtype, device="cpu").to(device, non_blocking=True)
+
+
 def pad(rows: Sequence[Sequence[float]], device: torch.device, value: float = PAD) -> Tensor:
     width = max(1, *map(len, rows))
-    return torch.tensor([[*row, *[value] * (width - len(row))] for row in rows], device=device)
+    return sent([[*row, *[value] * (width - len(row))] for row in rows], device)
 
 
 def ended(rows: Sequence[Ids], device: torch.device) -> Tensor:

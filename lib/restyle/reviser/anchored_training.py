@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from restyle.data.examples import TrainingSet
 from restyle.data.vocabulary import Ids
 from restyle.nets.editor import Edit
-from restyle.nets.layers import by_length, ended
+from restyle.nets.layers import by_length, ended, sent
 from restyle.parameters import Params
 from restyle.reviser.anchored_network import AnchoredNetwork
 from restyle.reviser.drafts import Triple, swapped_drafts
@@ -137,7 +137,7 @@ def editor_loss(network: AnchoredNetwork, batch: list[Pair], params: Params, ann
 
     states = space.read(drafts)
     revised = _as_revised(network, space.posterior(states, drafts)[0].detach(), mean.detach(), beliefs)
-    own = torch.tensor([not e.draft or random.random() < TRUE_LATENT for e in edits], device=device)
+    own = sent([not e.draft or random.random() < TRUE_LATENT for e in edits], device)
     steering = torch.where(own[:, None], latent, revised + 0.3 * (latent - mean).detach())
     draft = network.draft(drafts, network.editor.from_draft(states), steering)
     terms["reconstruction"] = network.editor.loss(space.embedding, draft, edits) / len(batch)

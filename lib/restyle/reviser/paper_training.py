@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from restyle.data.examples import Example, TrainingSet
 from restyle.data.vocabulary import Ids
 from restyle.nets.fitting import fit_classifier
-from restyle.nets.layers import by_length, ended
+from restyle.nets.layers import by_length, ended, sent
 from restyle.parameters import Params
 from restyle.reviser.latent import LatentSpace, Sizes, kl_from_prior, sample
 from restyle.reviser.paper_network import PaperNetwork
@@ -54,7 +54,7 @@ def joint_loss(network: PaperNetwork, batch: list[Example], params: Params, anne
     ids = ended([example.ids for example in batch], device)
     mean, log_variance = space.posterior(space.read(ids), ids)
     latent = sample(mean, log_variance) if params.kl_weight else mean
-    labels = torch.tensor([example.labels for example in batch], device=device)
+    labels = sent([example.labels for example in batch], device)
     terms = predictor_losses(space, latent, ids, labels, params)
     terms["reconstruction"] = -network.decoder.log_likelihood(ids, latent).mean()
     terms["kl"] = kl_from_prior(mean, log_variance).mean()
@@ -98,7 +98,7 @@ def _retrain_predictors(network: PaperNetwork, data: TrainingSet, params: Params
 
     def loss(batch: list[Generated], _: float) -> Terms:
         latent = torch.stack([example.latent for example in batch])
-        wanted = torch.tensor([example.labels for example in batch], device=device)
+        wanted = sent([example.labels for example in batch], device)
         return predictor_losses(space, latent, ended([e.ids for e in batch], device), wanted, params)
 
     predictors = nn.ModuleList([space.attributes, space.length, space.content])

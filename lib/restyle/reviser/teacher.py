@@ -128,7 +128,7 @@ class Tutoring:
         def loss(batch: list[Lesson], progress: float) -> Terms:
             # "Mixed" has the logit 0, so it takes its share of what the teacher is unsure of.
             said = nn.functional.pad(self._calibrated([lesson.logits for lesson in batch]), (0, 1))
-            beliefs = (said / TEMPERATURE).softmax(dim=1).to(device)
+            beliefs = (said / TEMPERATURE).softmax(dim=1).to(device, non_blocking=True)
             ids = drop_words(ended([lesson.ids for lesson in batch], device), 0.02)
             each = [
                 nn.functional.cross_entropy(logits / TEMPERATURE, beliefs)

@@ -12,7 +12,7 @@ from restyle.confounders.screened import confounding_words
 from restyle.data.examples import Example, TrainingSet
 from restyle.data.vocabulary import BOS, FIRST_WORD, Ids
 from restyle.nets.fitting import fit_bag, fit_language_model
-from restyle.nets.layers import device_of, drop_words, ended
+from restyle.nets.layers import device_of, drop_words, ended, sent
 from restyle.parameters import Params
 from restyle.reviser.noise import Noise
 from restyle.reviser.verifier import Verifier
@@ -117,7 +117,7 @@ def reader_loss(
                 for (ids, label), other in zip(rows, others, strict=True)
             ]
         ids = drop_words(ended([ids for ids, _ in rows], device), 0.04)
-        labels = torch.tensor([label for _, label in rows], device=device)
+        labels = sent([label for _, label in rows], device)
         each = [
             nn.functional.cross_entropy(logits, labels, weights)
             for logits in verifier.member_logits(ids, attribute)
