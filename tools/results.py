@@ -223,6 +223,7 @@ def speed() -> str:
         "paper-batch": ("1,000 sentences with `paper`, against one at a time (s)", "20"),
         "training-step": ("a training step, against pure matrix products (ms)", "0.60"),
         "tenfold": ("10,000 sentences, against 1,000 (s)", "0.09"),
+        "tenfold-memory": ("the command's peak memory on those (MB)", "1"),
         "start-up": ("`restyle transfer`, against `import torch` (s)", "0.67"),
     }
     rows = []

@@ -3,12 +3,15 @@
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import pandas as pd
+import psutil
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -26,6 +29,7 @@ from restyle.stages.tuning import rewrite_all
 
 RIVAL = "google/flan-t5-base"
 PROMPT = "Rewrite this review so that it is {style}: {text}"
+TRANSFER = [sys.executable, "-m", "restyle", "transfer", "--to", "positive"]
 
 
 def seconds(action: Callable[[], Any]) -> float:
@@ -34,6 +38,22 @@ def seconds(action: Callable[[], Any]) -> float:
     if torch.cuda.is_available():
         torch.cuda.synchronize()
     return time.perf_counter() - started
+
+
+def peak_megabytes(lines: list[str]) -> float:
+    """The resident memory of `restyle transfer` on a file of `lines`, read fifty times a second."""
+    peak = 0
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as file:
+        file.write("\n".join(lines))
+        file.seek(0)
+        process = psutil.Popen([*TRANSFER, "--input", "-"], stdin=file, stdout=subprocess.DEVNULL)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, TRANSFER)
+    return peak / 1e6
 
 
 def prompt_rival(benchmark: Benchmark, device: torch.device) -> list[str]:
@@ -89,11 +109,9 @@ def measure_speed(run: Experiment) -> pd.DataFrame:
         record("one-sentence", one_ms, each(rival))
         rival_s, rival_g = whole(rival)
         record("batch", batch_s, rival_s, ours_g=g, theirs_g=rival_g)
-        lines = benchmark.sources * 10
-        tenfold = seconds(
-            lambda: [best.transfer(lines[at : at + 1000], "positive") for at in range(0, len(lines), 1000)]
-        )
-        record("tenfold", tenfold, seconds(lambda: best.transfer(benchmark.sources, "positive")))
+        tenfold = Benchmark("tenfold", benchmark.sources * 10, benchmark.targets * 10)
+        record("tenfold", *(seconds(partial(rewrite_all, best, lines)) for lines in (tenfold, benchmark)))
+        record("tenfold-memory", peak_megabytes(tenfold.sources), peak_megabytes(benchmark.sources))
     paper_s, paper_g = whole(partial(rewrite_all, paper))
     looped = (
         sum(seconds(partial(rewrite_all, paper, one)) for one in singles[::5])
@@ -127,12 +145,7 @@ def _training_seconds(model: Any, benchmark: Benchmark) -> tuple[float, float]:
 
 
 def _start_up_seconds(repeats: int) -> tuple[float, float]:
-    commands = (
-        ["-m", "restyle", "transfer", "--to", "positive", "The soup was cold."],
-        ["-c", "import torch"],
-    )
+    commands = [*TRANSFER, "The soup was cold."], [sys.executable, "-c", "import torch"]
     launch = partial(subprocess.run, check=True, capture_output=True)
-    ours, torch_alone = (
-        min(seconds(partial(launch, [sys.executable, *c])) for _ in range(repeats)) for c in commands
-    )
+    ours, torch_alone = (min(seconds(partial(launch, c)) for _ in range(repeats)) for c in commands)
     return ours, torch_alone
