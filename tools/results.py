@@ -90,6 +90,17 @@ def against_leader() -> str:
     return markdown(["test set", "style judge", "g, `best` less the leader", "p"], rows)
 
 
+def yelp_seeds() -> str:
+    names = ["pretrained_accuracy", "bleu", "pretrained_g", "pretrained_ppl"]
+    runs = pd.concat([seeds(run, "best", "default") for run in ("yelp", "sweep-yelp")])
+    table = runs.pivot(index="seed", columns="metric", values="value")[names]
+    rows = {str(seed): figures for seed, figures in table.iterrows()} | {"mean": table.mean()}
+    return markdown(
+        ["seed", "accuracy", "BLEU", "g", "perplexity"],
+        [[name, *cells(figures.to_dict(), names)] for name, figures in rows.items()],
+    )
+
+
 def search_ablations() -> str:
     systems = {"as shipped": ("best", "default")} | {name: ("best", name) for name in ABLATIONS}
     systems |= {name: (name, "default") for name in ("no-teacher", "no-rounds", "neither")}
@@ -260,6 +271,7 @@ OWN = ["accuracy", "bleu", "self_bleu", "adds_at_ends", "judge_accuracy"]
 TABLES: dict[str, Callable[[], str]] = {
     "headline": headline,
     "against-leader": against_leader,
+    "yelp-seeds": yelp_seeds,
     "search-ablations": search_ablations,
     **{task: functools.partial(revision, task) for task in ("yelp", "amazon", "gender")},
     "control": control,
