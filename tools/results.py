@@ -20,6 +20,12 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md"]
 THE_PAPERS = pd.read_csv(ROOT / "docs" / "paper-figures.csv", index_col=["task", "row"])
 REVISION = {"accuracy": "Accuracy", "paper_ppl": "PPL", "overlap": "Overlap", "paper_noun": "Noun%"}
+HEADLINE = {
+    "pretrained_accuracy": "accuracy",
+    "bleu": "BLEU",
+    "pretrained_g": "g",
+    "pretrained_ppl": "perplexity",
+}
 AUTHORS = {"content": "content_strengthen", "balanced": "balanced", "style": "style_strengthen"}
 NOT_RUN = "not run"
 Figures = dict[str, float]
@@ -64,7 +70,7 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def headline() -> str:
-    names, rows = ["pretrained_accuracy", "bleu", "pretrained_g", "pretrained_ppl"], []
+    rows = []
     for task in ("yelp", "amazon"):
         systems = catalogue(task).sort_values("pretrained_g", ascending=False)
         leaders = {
@@ -73,11 +79,11 @@ def headline() -> str:
         }
         for name, kind in OURS[task].items():
             title = f"restyle `{name}`{kind.removeprefix('restyle')}"
-            rows.append([task, title, *cells(measured(task, name), names)])
+            rows.append([task, title, *cells(measured(task, name), HEADLINE)])
         for title, among in leaders.items():
             figures = measured(task, among.index[0]) | among.iloc[0].to_dict()
-            rows.append([task, f"{title} ({among.paper.iloc[0]})", *cells(figures, names)])
-    return markdown(["test set", "system", "accuracy", "BLEU", "g", "perplexity"], rows)
+            rows.append([task, f"{title} ({among.paper.iloc[0]})", *cells(figures, HEADLINE)])
+    return markdown(["test set", "system", *HEADLINE.values()], rows)
 
 
 def against_leader() -> str:
@@ -91,13 +97,12 @@ def against_leader() -> str:
 
 
 def yelp_seeds() -> str:
-    names = ["pretrained_accuracy", "bleu", "pretrained_g", "pretrained_ppl"]
     runs = pd.concat([seeds(run, "best", "default") for run in ("yelp", "sweep-yelp")])
-    table = runs.pivot(index="seed", columns="metric", values="value")[names]
+    table = runs.pivot(index="seed", columns="metric", values="value")
     rows = {str(seed): figures for seed, figures in table.iterrows()} | {"mean": table.mean()}
     return markdown(
-        ["seed", "accuracy", "BLEU", "g", "perplexity"],
-        [[name, *cells(figures.to_dict(), names)] for name, figures in rows.items()],
+        ["seed", *HEADLINE.values()],
+        [[name, *cells(figures.to_dict(), HEADLINE)] for name, figures in rows.items()],
     )
 
 
