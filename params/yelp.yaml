@@ -7,6 +7,7 @@ notebooks: [10_data, 20_train, 30_revise]
 presets:  # slider positions were chosen on dev
   best:
     sliders: {lambda_c: 0.9, beta: 0.95}
+    search: {stop: true, reach: 2.0, look_every: 6}
     settings:
       most-content: {lambda_c: 3.0, beta: 0.6}
       content: {lambda_c: 1.6, beta: 0.9}

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 import restyle
-from restyle.data.toy import reviews
-from restyle.stages.experiment import Experiment
+from restyle.data import toy as grammar
+from restyle.experiments.experiment import Experiment
 
 torch.set_num_threads(1)
 
@@ -14,13 +14,18 @@ def yelp():
 
 
 @pytest.fixture(scope="session")
+def reviews():
+    return restyle.load()
+
+
+@pytest.fixture(scope="session")
 def yelp_paper():
     return restyle.load("yelp-paper")
 
 
 @pytest.fixture(scope="session")
 def toy():
-    return reviews()
+    return grammar.reviews()
 
 
 @pytest.fixture(scope="session")

@@ -16,8 +16,8 @@ import pytest
 import yaml
 
 from restyle.cli import main
-from restyle.stages.evaluating import task_benchmark
-from restyle.stages.sweep import run_sweep, summarise
+from restyle.experiments.evaluating import task_benchmark
+from restyle.experiments.sweep import run_sweep, summarise
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases" / "typed-sentences.txt"
@@ -33,6 +33,24 @@ def test_transfer_prints_a_line_for_each_line(capsys, monkeypatch):
     objects = list(map(json.loads, capsys.readouterr().out.splitlines()))
     assert [found["source"] for found in objects] == CASES.read_text(encoding="utf-8").splitlines()
     assert [found["text"] for found in objects] == plain and plain[3] == "" and not objects[-1]["reached"]
+
+
+def test_transfer_gives_confidence_and_alternatives_and_keeps_what_it_is_told_to(capsys):
+    asked = ["transfer", "--to", "opposite", "--keep", "lousy lou", "-n", "3", "--json"]
+    assert (
+        main([*asked, "The soup at lousy Lou was cold."])
+        == main([*asked, "--min-confidence", "1", "Bad tea."])
+        == 0
+    )
+    rewritten, refused = map(json.loads, capsys.readouterr().out.splitlines())
+    assert (
+        0 < rewritten["confidence"] < 1
+        and rewritten["alternatives"][0] == rewritten["text"] != rewritten["source"]
+    )
+    assert 1 < len(rewritten["alternatives"]) <= 3 and all(
+        "lousy Lou" in text for text in rewritten["alternatives"]
+    )
+    assert (refused["text"], refused["reached"]) == ("Bad tea.", False)
 
 
 def test_transfer_rewrites_a_column(tmp_path):
@@ -66,6 +84,9 @@ def test_evaluate_prints_json(tmp_path, capsys):
         ("transfer --to positive --model nowhere text", '"yelp"'),
         (f"run {ROOT}/params/yelp.yaml --set epoch=1", 'unknown parameter "epoch"'),
         (f"run {ROOT}/params/yelp.yaml --set scale=smoke --set notebooks=[30_revise] --out run", "20_train"),
+        ("transfer --to positive -n 3 text", "--json"),
+        ("transfer --to positive --model yelp --min-confidence 0.5 text", "cannot say"),
+        (f"evaluate --task yolp {CASES}", "Unknown task"),
         (f"sweep {ROOT}/params/yelp.yaml", "grid"),
         (f"evaluate --task yelp {CASES}", "15 lines"),
         ("audit missing.csv", "does not exist"),
@@ -95,7 +116,7 @@ def test_the_wheel_carries_weights_notebooks_and_params(tmp_path):
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     code = (
-        "import os, restyle.cli, restyle.storage; assert 'site' in restyle.storage.PACKAGE.parts;"
+        "import os, restyle.cli, restyle.core.storage; assert 'site' in restyle.core.storage.PACKAGE.parts;"
         "restyle.cli.main(['transfer', '--to', 'positive', 'Terrible soup.']);"
         "os.execv = print; restyle.cli.main(['lab', 'mine'])"
     )
@@ -103,6 +124,7 @@ def test_the_wheel_carries_weights_notebooks_and_params(tmp_path):
         [sys.executable, "-c", code], cwd=tmp_path / "site", capture_output=True, text=True, check=True
     ).stdout
     assert "soup" in printed and "Terrible" not in printed and "jupyterlab" in printed
+    assert (tmp_path / "site/restyle/pairs/plain.tsv").exists()
     for name in ("notebooks/00_playground.ipynb", "params/yelp.yaml"):
         assert (tmp_path / "site" / "mine" / name).read_bytes() == (ROOT / name).read_bytes()
 

@@ -9,8 +9,8 @@ import results
 
 import restyle
 from restyle import lab
-from restyle.parameters import Params, read_params
-from restyle.stages.notebooks import notebooks_of
+from restyle.experiments.notebooks import notebooks_of
+from restyle.experiments.parameters import Params, read_params
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -53,6 +53,7 @@ def test_notebooks_have_no_outputs_and_use_only_the_public_surface(path):
     assert not any(cell["outputs"] for cell in cells) and "._" not in code
     assert set(re.findall(r"^(?:import|from) .*", code, re.MULTILINE)) <= {
         "import restyle",
+        "import torch",
         "from restyle import lab",
     }
     assert set(re.findall(r"\blab\.(\w+)", code)) <= set(lab.__all__)

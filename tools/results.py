@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from restyle.core.runs import read_metrics
+from restyle.data.known import TASKS
 from restyle.evaluation.published import catalogue
-from restyle.runs import read_metrics
-from restyle.stages.ablations import ABLATIONS
-from restyle.stages.control import ROWS
-from restyle.stages.leaderboard import OURS
+from restyle.experiments.ablations import ABLATIONS
+from restyle.experiments.control import ROWS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md"]
@@ -77,7 +77,7 @@ def headline() -> str:
             "best published": systems,
             "best published without pretraining": systems[systems.pretrained == ""],
         }
-        for name, kind in OURS[task].items():
+        for name, kind in TASKS[task].leaderboard.items():
             title = f"restyle `{name}`{kind.removeprefix('restyle')}"
             rows.append([task, title, *cells(measured(task, name), HEADLINE)])
         for title, among in leaders.items():

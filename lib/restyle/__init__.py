@@ -8,18 +8,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from restyle.own_corpus import train
-    from restyle.stages.auditing import audit
-    from restyle.stages.evaluating import evaluate
-    from restyle.stages.loading import load
+    from restyle.experiments.auditing import audit
+    from restyle.experiments.evaluating import evaluate
+    from restyle.experiments.loading import load
+    from restyle.views.training import train
 
 __version__ = "0.1.0"
 __all__ = ["audit", "evaluate", "load", "train"]
 _HOMES = {
-    "audit": "stages.auditing",
-    "evaluate": "stages.evaluating",
-    "load": "stages.loading",
-    "train": "own_corpus",
+    "audit": "experiments.auditing",
+    "evaluate": "experiments.evaluating",
+    "load": "experiments.loading",
+    "train": "views.training",
 }
 
 

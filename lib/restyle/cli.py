@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from restyle import __version__, commands
-from restyle.errors import UserError
+from restyle.core.errors import UserError
+from restyle.methods.registry import FAMILIES, METHODS
 
 
 def parser() -> argparse.ArgumentParser:
@@ -36,8 +37,8 @@ def parser() -> argparse.ArgumentParser:
     _corpus_arguments(train)
     train.add_argument("--split", metavar="COL", help="your own train, dev and test split")
     train.add_argument("--reference", metavar="COL", help="human rewrites of the test rows")
-    train.add_argument("--method", choices=["reviser", "guided"], default="reviser")
-    train.add_argument("--recipe", choices=["best", "paper"])
+    train.add_argument("--method", choices=FAMILIES, default="reviser")
+    train.add_argument("--recipe", choices=list(dict.fromkeys(m.recipe for m in METHODS if not m.paired)))
     budget = train.add_mutually_exclusive_group()
     budget.add_argument("--minutes", type=float, metavar="N", help="for the whole command (default: 10)")
     budget.add_argument("--epochs", type=float, metavar="N")
@@ -62,8 +63,19 @@ def _transfer_arguments(transfer: argparse.ArgumentParser) -> None:
     source.add_argument("--input", dest="path", metavar="FILE", help="lines or a table; - is standard input")
     transfer.add_argument("--column", metavar="COL", help="the column of the table to rewrite")
     transfer.add_argument("--output", type=Path, metavar="FILE")
-    transfer.add_argument("--model", default="yelp", help="a shipped name or a folder (default: yelp)")
-    transfer.add_argument("--to", action="append", default=[], metavar="S|ATTR=S", help="the style to reach")
+    transfer.add_argument("--model", default="reviews", help="a shipped name or a folder (default: reviews)")
+    transfer.add_argument(
+        "--to", action="append", default=[], metavar="S|ATTR=S", help='the style to reach, or "opposite"'
+    )
+    transfer.add_argument(
+        "--keep", action="append", metavar="TEXT", help="words that must survive as they are"
+    )
+    transfer.add_argument(
+        "-n", type=int, default=1, metavar="N", help="give up to N alternatives, with --json"
+    )
+    transfer.add_argument(
+        "--min-confidence", type=float, metavar="X", help="leave a less certain line unchanged"
+    )
     transfer.add_argument(
         "--keyword", action="append", dest="keywords", metavar="W", help="a word to include"
     )
@@ -71,7 +83,9 @@ def _transfer_arguments(transfer: argparse.ArgumentParser) -> None:
     length.add_argument("--length", type=int, metavar="N", help="in tokens, punctuation included")
     length.add_argument("--length-ratio", type=float, metavar="R")
     transfer.add_argument("--lambda-c", type=float, metavar="X", help="higher keeps more of the wording")
-    transfer.add_argument("--beta", type=float, metavar="X", help="how sure the style must be, from 0 to 1")
+    transfer.add_argument(
+        "--beta", type=float, metavar="X", help="how strong the new style must be, from 0 to 1"
+    )
     transfer.add_argument("--hold", type=float, metavar="X", help="how firmly the topic is held")
     transfer.add_argument("--step-size", type=float, metavar="X")
     transfer.add_argument("--rounds", type=int, metavar="N")
@@ -95,7 +109,7 @@ def _corpus_arguments(command: argparse.ArgumentParser) -> None:
 
 def _evaluate_arguments(evaluate: argparse.ArgumentParser) -> None:
     origin = evaluate.add_mutually_exclusive_group(required=True)
-    origin.add_argument("--task", choices=["yelp", "amazon", "gender"])
+    origin.add_argument("--task", metavar="NAME", help="whose test set the files answer, such as yelp")
     origin.add_argument("--run", type=Path, metavar="DIR")
     evaluate.add_argument(
         "files", nargs="+", type=Path, metavar="FILE", help="one rewrite a line, in test order"

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import restyle
-from restyle import storage
-from restyle.errors import UserError
+from restyle.core import storage
+from restyle.core.errors import UserError
 
 
 def lab(folder: Path | None) -> None:
@@ -46,6 +46,8 @@ def transfer(
         raise UserError("--column needs --input for the table and --output for its copy.")
     if path and not column and Path(path).suffix.lower() in (".xlsx", ".parquet"):
         raise UserError(f"{path} is a table: say which column to rewrite with --column.")
+    if options["n"] > 1 and (column or not as_json):
+        raise UserError("Alternatives are printed as JSON only: with -n, give --json and no --column.")
     loaded = restyle.load(model, device)
     options["to"] = _targets(to, loaded.attributes)
     loaded.transfer([], **options)  # checks the options before anything is read or written
@@ -73,7 +75,7 @@ def transfer(
 
 
 def _targets(asked: list[str], attributes: dict[str, list[Any]]) -> dict[str, Any]:
-    from restyle.options import resolve_targets
+    from restyle.core.options import resolve_targets
 
     targets: dict[str, Any] = {}
     for item in asked:
@@ -87,7 +89,10 @@ def _targets(asked: list[str], attributes: dict[str, list[Any]]) -> dict[str, An
 
 def _printed(rewrites: Iterable[Any], as_json: bool) -> Iterator[str]:
     for r in rewrites:
-        fields = {"source": r.source, "text": r.text, "reached": r.reached, "missed": r.missed}
+        fields = {
+            name: getattr(r, name)
+            for name in ("source", "text", "reached", "missed", "confidence", "alternatives")
+        }
         yield json.dumps(fields, ensure_ascii=False) if as_json else r.text
 
 
@@ -98,7 +103,7 @@ def _progress_bar() -> Any:
 
 
 def run(params: Path, changes: list[str], out: Path | None) -> None:
-    from restyle.stages.notebooks import parameters_from, run_experiment
+    from restyle.experiments.notebooks import parameters_from, run_experiment
 
     print(run_experiment(*parameters_from(params, changes, out)))
 
@@ -119,7 +124,7 @@ def evaluate(files: list[Path], form: str | None, **options: Any) -> None:
 
 
 def sweep(params: Path, scheduler: str | None, out: Path | None) -> int:
-    from restyle.stages.sweep import run_sweep
+    from restyle.experiments.sweep import run_sweep
 
     result = run_sweep(params, scheduler, out, report=lambda line: print(line, file=sys.stderr))
     print(result.folder / "metrics.csv")

@@ -6,9 +6,9 @@ import nbformat
 from nbconvert import HTMLExporter
 
 import restyle
-from restyle import storage
-from restyle.runs import outputs_folder
-from restyle.stages.notebooks import execute
+from restyle.core import storage
+from restyle.core.runs import outputs_folder
+from restyle.experiments.notebooks import execute
 
 EXAMPLES = [
     ("The soup was cold and the waiter was rude.", "positive"),
@@ -29,7 +29,7 @@ def main() -> None:
     storage.write_text(
         executed.with_name("report.html"), exporter.from_notebook_node(nbformat.read(executed, 4))[0]
     )
-    model = restyle.load("yelp")
+    model = restyle.load()
     for text, style in EXAMPLES:
         print(f"{text}\n  to {style}: {model.transfer(text, style).text}")
     print(f"Report: {executed.with_name('report.html')}")

@@ -6,22 +6,27 @@ from typing import Any
 
 import pandas as pd
 
+from restyle.core.card import Card
+from restyle.core.errors import UserError
+from restyle.core.runs import RunFolder
 from restyle.data.known import read_splits
 from restyle.data.own import summary
-from restyle.errors import UserError
+from restyle.evaluation.metrics import add_metric
 from restyle.evaluation.ratings import Study
-from restyle.model import FunctionModel
-from restyle.parameters import Params
-from restyle.runs import RunFolder
-from restyle.stages.ablations import score_ablations
-from restyle.stages.benchmark import measure_speed
-from restyle.stages.confounded import accuracy_by_penalty, score_classifiers, score_transfer
-from restyle.stages.control import score_control
-from restyle.stages.experiment import Experiment
-from restyle.stages.fitting import Fitter
-from restyle.stages.leaderboard import Leaderboard, score_published
-from restyle.stages.sweep import summarise, sweep_metrics
-from restyle.stages.tuning import rewrite_all
+from restyle.experiments.ablations import score_ablations
+from restyle.experiments.benchmark import measure_speed
+from restyle.experiments.confounded import accuracy_by_penalty, score_classifiers, score_transfer
+from restyle.experiments.control import score_control
+from restyle.experiments.experiment import Experiment
+from restyle.experiments.fitting import Fitter
+from restyle.experiments.leaderboard import Leaderboard, score_published
+from restyle.experiments.parameters import Params
+from restyle.experiments.sweep import summarise, sweep_metrics
+from restyle.experiments.tuning import rewrite_all
+from restyle.methods.revision.costs import Candidate, Cost
+from restyle.methods.revision.own import reviser
+from restyle.methods.revision.walk import Term
+from restyle.methods.wrapped import TextMethod, TokenMethod
 from restyle.views.confounders import ConfounderPanel, colour_words
 from restyle.views.corpus import CorpusPanel, show_audit
 from restyle.views.figures import (
@@ -41,15 +46,19 @@ from restyle.views.progress import LiveCurves, ProgressBars
 from restyle.views.ratings import RatingPanel
 
 __all__ = [
+    "Candidate",
     "ConfounderPanel",
     "CorpusPanel",
+    "Cost",
     "Leaderboard",
     "Playground",
     "RatingPanel",
     "Study",
     "SystemBrowser",
+    "Term",
     "UserError",
     "accuracy_by_penalty",
+    "add_metric",
     "benchmark_sentences",
     "colour_words",
     "experiment",
@@ -63,6 +72,7 @@ __all__ = [
     "plot_lines",
     "plot_path",
     "plot_trajectory",
+    "reviser",
     "rewrite_all",
     "rewrites_table",
     "score_ablations",
@@ -74,6 +84,7 @@ __all__ = [
     "summarise",
     "summary",
     "sweep_metrics",
+    "text_method",
     "train",
     "train_judges",
 ]
@@ -105,12 +116,17 @@ def train(run: Experiment) -> None:
 
 def train_judges(corpus: pd.DataFrame, folder: str | Path) -> Any:
     """Judges for any corpus, cached in the run folder `folder`."""
-    return Fitter(RunFolder(Path(folder)), corpus, Params(), [ProgressBars()]).judges(corpus)
+    return Fitter(RunFolder(Path(folder)), Params(), [ProgressBars()]).judges(corpus)
 
 
 def method(rewrite: Callable[[list[str], str], list[str]], styles: Sequence[str]) -> Any:
     """A model from a function of a sentence's lower-case tokens and the style to reach."""
-    return FunctionModel(rewrite, styles)
+    return TokenMethod(rewrite, card=Card({"style": list(styles)}))
+
+
+def text_method(rewrite: Callable[[list[str], list[str]], Sequence[str]], styles: Sequence[str]) -> Any:
+    """A model from a function of a batch of texts, as they were typed, and the style for each to reach."""
+    return TextMethod(rewrite, card=Card({"style": list(styles)}))
 
 
 def benchmark_sentences(task: str, split: str) -> list[str]:

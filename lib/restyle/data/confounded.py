@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from restyle.core.storage import reading
 from restyle.data.download import fetch, local
-from restyle.data.tokens import tokenise
-from restyle.storage import reading
+from restyle.text.tokens import tokenise
 
 COUPLING = {"clothing": "negative", "home": "negative", "electronics": "positive", "phones": "positive"}
 RAW_FILES = {

@@ -4,7 +4,7 @@ import hashlib
 
 import pandas as pd
 
-from restyle.data.tokens import fingerprint
+from restyle.text.tokens import fingerprint
 
 SPLITS = ("train", "dev", "test")
 # `confounder` is the true category or mark of a benchmark row. Only judges may read it.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pooch
 
-from restyle.errors import UserError
+from restyle.core.errors import UserError
 
 GITHUB = "https://raw.githubusercontent.com"
 Check = Callable[[Path], bool]

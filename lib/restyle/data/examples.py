@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from restyle.data.corpus import attributes_of
-from restyle.data.tokens import sentences
-from restyle.data.vocabulary import Ids, Vocabulary
+from restyle.text.tokens import sentences
+from restyle.text.vocabulary import Ids, Vocabulary
 
 Labels = tuple[int, ...]  # one index for each attribute
 

@@ -1,18 +1,20 @@
-"""The data sets of the experiments, each as a corpus. docs/data.md gives their origins."""
+"""Every task, declared once, and its data as a corpus. docs/data.md gives their origins."""
 
-import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
+from restyle.core.errors import UserError, listed
 from restyle.data import confounded, toy
 from restyle.data.corpus import SPLITS, without_leaks
-from restyle.data.download import GITHUB, data_folder, fetch, git_blob, local
+from restyle.data.download import GITHUB, fetch, git_blob, local
 from restyle.data.lines import read_lines
 
 View = Literal["coupled", "reversed", "complete"]
-CONFOUNDED = ("punctuation", "categories")
 BENCHMARKS = Path(__file__).parent / "benchmarks"
 
 _LI = f"{GITHUB}/lijuncen/Sentiment-and-Style-Transfer/14a48fa3f49a5d0020083830901037a4640deab4/data"
@@ -31,28 +33,45 @@ _BLOBS = {
 }
 
 
+@dataclass(frozen=True)
+class Task:
+    read: Callable[[str], list[pd.DataFrame]] | None = None  # a split's frames
+    confound: Callable[[str, View], pd.DataFrame] | None = None  # or else, the corpus for a scale and view
+    judged: bool = True  # its confounder needs a judge, and cannot be read off the text
+    scored: bool = False  # `evaluate` takes its name
+    judges: str = ""  # those that ship for it
+    models: Mapping[str, str] = field(default_factory=dict)  # that ship, by recipe
+    leaderboard: Mapping[str, str] = field(default_factory=dict)  # our rows, and the kind of each
+
+
 def load_task(task: str, scale: str = "cpu", view: View = "coupled") -> pd.DataFrame:
     """A confounded task has three views: as trained on, with its coupling reversed, and uncoupled."""
-    return _load(task, scale, view if task in CONFOUNDED else "coupled", data_folder()).copy()
-
-
-@functools.lru_cache(maxsize=4)
-def _load(task: str, scale: str, view: View, _folder: Path) -> pd.DataFrame:
-    if task == "punctuation":
-        return without_leaks(confounded.with_marks(load_task("yelp", scale), view))
-    if task == "categories":
-        reviews = toy.reviews() if scale == "smoke" else confounded.amazon_reviews(scale)
-        return confounded.with_categories(without_leaks(reviews), view)
+    if confound := TASKS[task].confound:
+        return confound(scale, view)
     if scale == "smoke":
         return toy.reviews().drop(columns="category")
     return without_leaks(read_splits(task, SPLITS))
 
 
 def read_splits(task: str, splits: tuple[str, ...]) -> pd.DataFrame:
-    read = {"gender": _gender, "shakespeare": _shakespeare}.get(task, functools.partial(_sentiment, task))
+    if task not in TASKS or not (read := TASKS[task].read):
+        raise UserError(f'There are no files of a task "{task}". Choose one of {listed(tasks_with("read"))}.')
     return pd.concat(
         [frame.assign(split=split) for split in splits for frame in read(split)], ignore_index=True
     )
+
+
+def tasks_with(feature: str) -> list[str]:
+    return [name for name, task in TASKS.items() if getattr(task, feature)]
+
+
+def _punctuation(scale: str, view: View) -> pd.DataFrame:
+    return without_leaks(confounded.with_marks(load_task("yelp", scale), view))
+
+
+def _categories(scale: str, view: View) -> pd.DataFrame:
+    reviews = toy.reviews() if scale == "smoke" else confounded.amazon_reviews(scale)
+    return confounded.with_categories(without_leaks(reviews), view)
 
 
 def _stripped(path: Path) -> list[str]:
@@ -91,3 +110,21 @@ def _shakespeare(split: str) -> list[pd.DataFrame]:
         for frame, other in zip(frames, reversed(sides.values()), strict=True):
             frame["references"] = [[line] for line in other]
     return frames
+
+
+TASKS = {
+    "yelp": Task(
+        partial(_sentiment, "yelp"),
+        scored=True,
+        judges="yelp-judges",
+        models={"best": "yelp", "paper": "yelp-paper", "fluent": "reviews"},
+        leaderboard={"best": "restyle, pretrained teacher", "no-teacher": "restyle", "paper": "restyle"},
+    ),
+    "amazon": Task(
+        partial(_sentiment, "amazon"), scored=True, leaderboard={"best": "restyle", "paper": "restyle"}
+    ),
+    "gender": Task(_gender, scored=True),
+    "shakespeare": Task(_shakespeare),
+    "punctuation": Task(confound=_punctuation, judged=False),
+    "categories": Task(confound=_categories, models={"best": "categories"}),
+}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from restyle.errors import UserError
+from restyle.core.errors import UserError
 
 
 @contextmanager

@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from restyle.core.errors import UserError
+from restyle.core.storage import replacing
 from restyle.data.tables import Row, Table, cell_text, json_records, kind_of, open_table, open_text
-from restyle.errors import UserError
-from restyle.storage import replacing
 
 CHUNK = 1000  # rows held at a time
 Convert = Callable[[list[str]], list[str]]

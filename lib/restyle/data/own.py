@@ -11,12 +11,12 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from restyle.core.errors import UserError, listed
+from restyle.core.options import MAX_CHARACTERS
 from restyle.data.corpus import RESERVED
 from restyle.data.lines import stream_lines
 from restyle.data.tables import Table, cell_text, open_table, plain
-from restyle.data.tokens import fingerprint
-from restyle.errors import UserError, listed
-from restyle.options import MAX_CHARACTERS
+from restyle.text.tokens import fingerprint
 
 MAX_ROWS = 3_000_000
 MAX_STYLES = 20

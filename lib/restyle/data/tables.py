@@ -13,8 +13,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+from restyle.core.errors import UserError, listed
 from restyle.data.lines import decoding
-from restyle.errors import UserError, listed
 
 KINDS = {
     ".csv": "text",

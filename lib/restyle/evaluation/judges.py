@@ -11,18 +11,18 @@ import pandas as pd
 import torch
 from torch import nn
 
-from restyle import storage
+from restyle.core import storage
+from restyle.core.layers import by_length, device_of, ended
+from restyle.core.trainer import Trainer
 from restyle.data.corpus import attributes_of, content_hash
 from restyle.data.examples import training_set
-from restyle.data.tokens import tokenise
-from restyle.data.vocabulary import Ids, Vocabulary
 from restyle.evaluation.kneser_ney import KneserNey
-from restyle.evaluation.wording import normalise
 from restyle.nets.classifiers import BiLSTM
 from restyle.nets.decoder import LanguageModel
 from restyle.nets.fitting import fit_classifier, fit_language_model
-from restyle.nets.layers import by_length, device_of, ended
-from restyle.training import Trainer
+from restyle.text.tokens import tokenise
+from restyle.text.vocabulary import Ids, Vocabulary
+from restyle.text.wording import normalise
 
 SEED_OFFSET = 1000  # so that no judge starts from a verifier's weights or sees its batches
 FLUENT_QUANTILE = 0.95  # a fluent rewrite is less surprising than this share of real sentences
@@ -107,12 +107,9 @@ def train_judges(corpus: pd.DataFrame, trainer: Trainer, *, limit: int = 200_000
     torch.manual_seed(trainer.seed)
     networks = _networks(len(data.vocabulary), data.attributes, width)
     for at in range(len(data.classes)):
-        share = 0.45 / len(data.classes)
-        fit_classifier(
-            trainer, f"judge-{at}", networks[at], data, at, epochs=min(3.0, 2 * passes), share=share
-        )
+        fit_classifier(trainer, f"judge-{at}", networks[at], data, at, epochs=min(3.0, 2 * passes))
     fit_language_model(
-        trainer, "judge-language", cast(LanguageModel, networks[-1]), data.examples, epochs=passes, share=0.8
+        trainer, "judge-language", cast(LanguageModel, networks[-1]), data.examples, epochs=passes
     )
     trigram = KneserNey.fit([example.ids for example in data.examples], len(data.vocabulary))
     facts: dict[str, Any] = {"width": width, "data": content_hash(corpus), "fluency_limit": 0.0}

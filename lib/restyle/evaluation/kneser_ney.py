@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from restyle.data.vocabulary import BOS, EOS, Ids
+from restyle.text.vocabulary import BOS, EOS, Ids
 
 DISCOUNT = 0.75
 UNSEEN = 0.01  # the count of a word that follows nothing in training

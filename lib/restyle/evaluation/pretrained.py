@@ -8,36 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from restyle.errors import UserError
-from restyle.evaluation.wording import normalise
+from restyle.core.hub import SENTIMENT, hub_model
+from restyle.text.wording import normalise
 
-SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 FLUENCY = "distilbert/distilgpt2"
 MEANING = "sentence-transformers/all-MiniLM-L6-v2"
-
-
-@functools.cache
-def hub_model(name: str, kind: str) -> tuple[Any, Any]:
-    """A tokeniser and a model, downloaded from Hugging Face on first use."""
-    try:
-        import transformers
-    except ImportError as error:
-        raise UserError('Pretrained models need an extra: pip install ".[pretrained]"') from error
-    transformers.logging.disable_progress_bar()
-    transformers.logging.set_verbosity_error()
-    try:
-        tokeniser = transformers.AutoTokenizer.from_pretrained(name)
-        model = getattr(transformers, kind).from_pretrained(name, use_safetensors=True)
-    except OSError as error:
-        raise UserError(f"Could not download {name} from huggingface.co: {error}") from error
-    tokeniser.pad_token = tokeniser.pad_token or tokeniser.eos_token
-    return tokeniser, model.eval()
 
 
 class PretrainedJudges:
     name = "distilbert-sst2+distilgpt2+minilm"
 
     def __init__(self) -> None:
+        self._open = functools.cache(hub_model)
         self._known: dict[tuple[str, str], np.ndarray] = {}  # systems share many of their outputs
 
     def classify(self, texts: Sequence[str]) -> list[str]:
@@ -56,7 +38,7 @@ class PretrainedJudges:
     def _each(
         self, name: str, kind: str, texts: Sequence[str], read: Callable[[Any, Any], Tensor], prefix: str = ""
     ) -> np.ndarray:
-        tokeniser, model = hub_model(name, kind)
+        tokeniser, model = self._open(name, kind)
         plain = [prefix + normalise(text) for text in texts]
         new = sorted({text for text in plain if (name, text) not in self._known}, key=len)
         for start in range(0, len(new), 32):

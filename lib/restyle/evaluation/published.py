@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from restyle import storage
+from restyle.core import storage
+from restyle.core.errors import UserError, listed
 from restyle.data import download
 from restyle.data.known import BENCHMARKS, read_splits
 from restyle.data.lines import read_lines
-from restyle.data.tokens import fingerprint
-from restyle.errors import UserError, listed
+from restyle.text.tokens import fingerprint
 
 # Lines, counted from 1, that the released files lack. The source sentence stands in for each.
 GAPS = {("amazon", "delete_only"): (401, 781), ("yelp", "chatgpt_zeroshot"): (879,)}

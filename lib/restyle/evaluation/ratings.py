@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from restyle import storage
+from restyle.core import storage
+from restyle.core.errors import UserError, listed
 from restyle.data.examples import thin
-from restyle.errors import UserError, listed
 
 CRITERIA = ("style", "content", "fluency")
 # For each paper: how many sentences it rated, and the least rating that counts as a success.

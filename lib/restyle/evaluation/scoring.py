@@ -1,8 +1,9 @@
-"""The one scorer. Every metric is a function of sums over sentences, which the bootstrap reweighs."""
+"""The one scorer: what each sentence adds to the metrics, and the bootstrap."""
 
 import functools
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,35 +11,18 @@ import numpy as np
 import pandas as pd
 import sacrebleu
 
+from restyle.core.errors import UserError
 from restyle.data.corpus import attributes_of
 from restyle.data.examples import thin
-from restyle.data.nouns import looks_english, nouns
-from restyle.data.tokens import UNSPACED_CHARACTER, tokenise
-from restyle.data.vocabulary import Vocabulary
-from restyle.errors import UserError
-from restyle.evaluation import wording
 from restyle.evaluation.judges import Panel
+from restyle.evaluation.metrics import BLEU_FIELDS, METRICS, added, tested
+from restyle.text import wording
+from restyle.text.nouns import looks_english, nouns
+from restyle.text.tokens import UNSPACED_CHARACTER, tokenise
+from restyle.text.vocabulary import Vocabulary
 
 CONTENT_KEPT = 0.5  # the overlap at which a rewrite's content passes
 RESAMPLES = 1000
-_BLEU_FIELDS = [*(f"match{n}" for n in range(4)), *(f"total{n}" for n in range(4)), "length", "wanted"]
-# Metric -> the per-sentence sums whose ratio it is, as a percentage.
-_SHARES = {
-    "accuracy": ("hit", "one"),
-    "kept": ("kept", "one"),
-    "overlap": ("overlap", "one"),
-    "noun": ("nouns_kept", "nouns"),
-    "bleu2": ("bleu2", "one"),
-    "meaning": ("meaning", "one"),
-    "success": ("success", "one"),
-    "copies": ("copy", "one"),
-    "adds_at_ends": ("adds", "one"),
-    "length": ("length_ratio", "one"),
-    "length_met": ("length_met", "one"),
-    "key": ("key", "one"),
-    "paper_noun": ("paper_noun", "has_nouns"),
-    "paper_key": ("paper_key", "one"),
-}
 
 
 @dataclass
@@ -116,6 +100,12 @@ class Scores:
         low, high = self.resampled[metric].quantile([0.025, 0.975])
         return float(low), float(high)
 
+    def with_intervals(self) -> dict[str, float]:
+        values = dict(self.metrics)
+        for metric in tested(self.metrics):
+            values[f"{metric}_low"], values[f"{metric}_high"] = self.interval(metric)
+        return values
+
     def against(self, other: "Scores", metric: str) -> dict[str, float]:
         """A paired bootstrap test: the difference, its 95% interval and a two-sided p-value."""
         gaps = self.resampled[metric] - other.resampled[metric]
@@ -126,18 +116,10 @@ class Scores:
 
     def _weighed(self, weights: np.ndarray) -> dict[str, np.ndarray]:
         sums = dict(zip(self.sentences, (weights @ self.sentences.to_numpy(float)).T, strict=True))
-        metrics = {
-            name: 100 * sums[part] / sums[whole].clip(min=1e-9)
-            for name, (part, whole) in _SHARES.items()
-            if part in sums
-        }
-        for name, part in (("ppl", "surprise"), ("lstm_ppl", "lstm_surprise")):
-            if part in sums:
-                metrics[name] = np.exp(sums[part] / sums["tokens"])
-        metrics["paper_ppl"] = sums["paper_ppl"] / sums["one"]
-        metrics |= {name: _bleu(sums, name) for name in ("self_bleu", "bleu") if f"{name}_length" in sums}
-        if "bleu" in metrics:
-            metrics["g"] = np.sqrt(metrics["accuracy"] * metrics["bleu"])
+        metrics = {}
+        for name, metric in METRICS.items():
+            with suppress(KeyError):
+                metrics[name] = metric.total(sums)
         return metrics
 
 
@@ -165,6 +147,7 @@ def score(
         ],
         **_bleu_counts("self_bleu", outputs, [[text] for text in benchmark.sources]),
         **_asked_for(benchmark, outputs, written),
+        **{f"added {name}": list(map(each, benchmark.sources, outputs)) for name, each in added().items()},
     )
     table["paper_ppl"] = np.exp(table["surprise"] / table["tokens"].clip(lower=1))
     if "fluent" in table:
@@ -229,13 +212,7 @@ def _bleu_counts(name: str, outputs: Sequence[str], references: list[list[str]])
     for text, its in zip(outputs, references, strict=True):
         found = scorer.sentence_score(spaced(text) if its else "", list(map(spaced, its or [""])))
         rows.append([*found.counts, *found.totals, found.sys_len, found.ref_len])
-    return {f"{name}_{part}": column for part, column in zip(_BLEU_FIELDS, np.array(rows).T, strict=True)}
-
-
-def _bleu(sums: Mapping[str, np.ndarray], name: str) -> np.ndarray:
-    rows = np.stack([sums[f"{name}_{part}"] for part in _BLEU_FIELDS], axis=1).round().astype(int).tolist()
-    compute = functools.partial(sacrebleu.BLEU.compute_bleu, smooth_method="exp")
-    return np.array([min(100.0, compute(row[:4], row[4:8], *row[8:]).score) for row in rows])
+    return {f"{name}_{part}": column for part, column in zip(BLEU_FIELDS, np.array(rows).T, strict=True)}
 
 
 def _warn_if_shuffled(name: str, sources: list[list[str]], written: list[list[str]]) -> None:

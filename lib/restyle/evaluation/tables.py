@@ -6,11 +6,8 @@ import re
 import pandas as pd
 
 from restyle.data.new_column import as_text_cell
+from restyle.evaluation.metrics import METRICS
 
-_SHOWN = (
-    r"(accuracy|ppl|overlap|noun|bleu2|bleu|self_bleu|g)(_low|_high|_p)?"
-    r"|kept|meaning|success|copies|adds_at_ends"
-)
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -33,7 +30,8 @@ def render(table: pd.DataFrame, form: str) -> str:
             .to_csv(lineterminator="\n")
             .rstrip()
         )
-    shown = table[[name for name in table if re.fullmatch(_SHOWN, name)]]
+    printed = [name for name, metric in METRICS.items() if metric.printed]
+    shown = table[[name for name in table if re.sub("_(low|high|p)$", "", name) in printed]]
     cells = shown.apply(
         lambda column: column.map(("{:.3f}" if str(column.name).endswith("_p") else "{:.1f}").format)
     )

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from restyle.data.vocabulary import UNK
-from restyle.nets.layers import BiRNN, Embedding, Soft, Tokens, max_pool, present
+from restyle.core.layers import BiRNN, Embedding, Soft, Tokens, max_pool, present
+from restyle.text.vocabulary import UNK
 
 
 class BagOfWords(nn.Module):

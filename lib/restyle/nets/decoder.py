@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from restyle.data.vocabulary import BOS, EOS, NUM, PAD, UNK
-from restyle.nets.layers import Embedding, Soft, Tokens, present, within
-from restyle.nets.search import NEVER, State
+from restyle.core.layers import Embedding, Soft, Tokens, present, within
+from restyle.core.search import NEVER, State
+from restyle.text.vocabulary import BOS, EOS, NUM, PAD, UNK
 
 
 @dataclass

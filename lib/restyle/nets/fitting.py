@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import nn
 
+from restyle.core.layers import drop_words, ended, sent
+from restyle.core.trainer import Terms, Trainer
 from restyle.data.examples import Example, TrainingSet
 from restyle.nets.decoder import LanguageModel
-from restyle.nets.layers import drop_words, ended, sent
-from restyle.training import Terms, Trainer
 
 
 def fit_classifier(
@@ -43,7 +43,6 @@ def fit_bag(trainer: Trainer, phase: str, bag: nn.Module, data: TrainingSet) -> 
         data,
         learning_rate=2e-2,
         epochs=epochs,
-        share=0.02,
         batch_size=256,
         by_length=False,
     )
@@ -56,7 +55,6 @@ def fit_language_model(
     examples: Sequence[Example],
     *,
     epochs: float,
-    share: float = 1.0,
 ) -> None:
     def loss(batch: list[Example], _: float) -> Terms:
         ids = ended([example.ids for example in batch], trainer.device)
@@ -64,4 +62,4 @@ def fit_language_model(
         total = -model(ids, labels if model.classes else None).sum()
         return {"loss": total / len(batch), "per_token": total / (ids > 0).sum()}
 
-    trainer.fit(phase, model, examples, loss, epochs=epochs, share=share, learning_rate=6e-3)
+    trainer.fit(phase, model, examples, loss, epochs=epochs, learning_rate=6e-3)

@@ -8,10 +8,10 @@ import plotly.graph_objects as go
 import torch
 from torch import nn
 
-from restyle.data.tokens import tokenise
-from restyle.data.vocabulary import UNK, Vocabulary
-from restyle.model import Model
-from restyle.nets.layers import device_of, ended
+from restyle.core.layers import device_of, ended
+from restyle.core.model import Model
+from restyle.text.tokens import tokenise
+from restyle.text.vocabulary import UNK, Vocabulary
 from restyle.views.html import Html, block, safe, table
 from restyle.views.panel import WIDE, Panel, explained
 from restyle.views.paths import LatentMap, plot_path
@@ -53,7 +53,7 @@ class ConfounderPanel(Panel):
         self.text = widgets.Text(text, description="sentence", continuous_update=False, layout=WIDE)
         self.style = widgets.Dropdown(options=naive.styles, value=naive.styles[-1], description="style")
         self.hold = widgets.FloatSlider(
-            deconfounded._sliders().hold, min=0, max=5, step=0.1, description="hold", continuous_update=False
+            deconfounded.sliders().hold, min=0, max=5, step=0.1, description="hold", continuous_update=False
         )
         self.map = LatentMap(deconfounded, confounder=True)
         self.result, self.figure = widgets.HTML(), go.FigureWidget(self.map.figure())

@@ -6,15 +6,15 @@ from typing import Any
 import ipywidgets as widgets
 from IPython.display import display
 
-from restyle.confounders.audit import Audit
+from restyle.core.errors import UserError
 from restyle.data.own import USUAL_STYLE_COLUMNS, open_source
 from restyle.data.tables import KINDS, cell_text, plain
-from restyle.errors import UserError
-from restyle.own_corpus import train
-from restyle.stages.auditing import audit
+from restyle.experiments.auditing import audit
+from restyle.methods.confounders.audit import Audit
 from restyle.views.html import Html, block, frame_table, paragraph
 from restyle.views.panel import WIDE, Panel, columns
 from restyle.views.playground import Playground
+from restyle.views.training import train
 
 USUAL_NAMES = {
     "text": ("text", "review", "sentence"),

@@ -6,7 +6,7 @@ from html import escape
 
 import pandas as pd
 
-from restyle.data.tokens import TOKEN, fold
+from restyle.text.tokens import TOKEN, fold
 
 STYLE = """<style>
 .restyle {line-height: 1.45; overflow-wrap: anywhere}

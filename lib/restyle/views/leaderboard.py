@@ -4,7 +4,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from restyle.stages.leaderboard import Leaderboard
+from restyle.experiments.leaderboard import Leaderboard
 from restyle.views.html import Html, block, marked, paragraph, table
 from restyle.views.panel import WIDE, Panel
 

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 import torch
 
-from restyle.model import Rewrite
+from restyle.core.rewrite import Rewrite
 from restyle.views.figures import label, styled
 
 LEGEND = {"orientation": "h", "y": -0.2}
@@ -20,7 +20,7 @@ class LatentMap:
 
     def __init__(self, model: Any, *, confounder: bool = False) -> None:
         self.model, self.confounder = model, confounder
-        self.texts, self.styles = map(np.array, zip(*model._notes["map"], strict=True))
+        self.texts, self.styles = map(np.array, zip(*model.card.examples, strict=True))
         self.latents = latents = model.encode(self.texts.tolist()).cpu().numpy()
         self.centre = latents.mean(axis=0)
         means = np.stack([latents[self.styles == style].mean(axis=0) for style in np.unique(self.styles)])
@@ -32,8 +32,8 @@ class LatentMap:
     def project(self, latents: np.ndarray) -> np.ndarray:  # [points, 2]
         if not self.confounder:
             return (latents - self.centre) @ self.axes
-        network, points = self.model._network, torch.as_tensor(latents, device=self.model._device)
-        logits = [network.space.attributes[0](points), network.confounder(points)]
+        predictors, points = self.model.predictors, self.model.encode([]).new_tensor(latents)
+        logits = [predictors.attributes[0].predict(points), predictors.confounder(points)]
         return torch.stack([each[:, -1] - each[:, 0] for each in logits], dim=1).cpu().numpy()
 
     def figure(self) -> go.Figure:
@@ -64,7 +64,7 @@ class LatentMap:
         )
 
     def draw(self, figure: go.Figure, rewrite: Rewrite | None) -> None:
-        steps = rewrite._steps if rewrite else []
+        steps = rewrite.steps if rewrite else []
         points = self.project(np.stack([step["latent"] for step in steps])).tolist() if steps else []
         rows = [(x, y, _hover(step)) for (x, y), step in zip(points, steps, strict=True)]
         with figure.batch_update():
@@ -94,7 +94,7 @@ def progress_figure() -> go.Figure:
 
 
 def draw_progress(figure: go.Figure, rewrite: Rewrite | None) -> None:
-    steps = rewrite._steps if rewrite else []
+    steps = rewrite.steps if rewrite else []
     with figure.batch_update():
         for trace, key in zip(figure.data, ("p_target", "p_text", "p_length", "p_keywords"), strict=False):
             rows = [(step["step"], step.get(key), _hover(step)) for step in steps]

@@ -6,8 +6,9 @@ from typing import Any
 import ipywidgets as widgets
 import plotly.graph_objects as go
 
-from restyle.data.typed import plain_text
-from restyle.model import Model, Rewrite
+from restyle.core.model import Model
+from restyle.core.rewrite import Rewrite
+from restyle.text.typed import plain_text
 from restyle.views.html import Html, block, marked, paragraph, safe, table
 from restyle.views.panel import Panel, columns, explained
 from restyle.views.paths import LatentMap, draw_progress, plot_path, plot_trajectory, progress_figure
@@ -15,7 +16,12 @@ from restyle.views.paths import LatentMap, draw_progress, plot_path, plot_trajec
 # Option -> its label, lowest value, step, and what it trades.
 SLIDERS = {
     "lambda_c": ("λc", 0.0, 0.01, "Higher keeps more of your words; lower changes the style more freely."),
-    "beta": ("β", 0.5, 0.005, "How sure the new style must be. Higher is surer, and changes more."),
+    "beta": (
+        "β",
+        0.5,
+        0.005,
+        "The walk stops once the text has the new style this surely. Higher is stronger.",
+    ),
     "hold": ("hold", 0.0, 0.1, "Higher holds the topic more firmly, at some cost in style."),
     "step_size": ("step size", 0.05, 0.05, "Longer steps reach a stronger style, but can overshoot."),
     "rounds": ("rounds", 1, 1, "More steps go farther, and take longer."),
@@ -36,14 +42,22 @@ def describe(rewrite: Rewrite) -> Html:
         return paragraph("Type a sentence, or draw an example.", "quiet")
     style = "The {} was not reached. Lower λc or β, or raise the step size."
     notes = [ADVICE.get(name, style.format(name)) for name in rewrite.missed]
-    if not rewrite.reached and not rewrite._steps:
-        notes = ["The model knows no word of this text, or it is too long, so it is unchanged."]
+    if not rewrite.reached and not rewrite.steps:
+        notes = [
+            "The model knows no word of this text or its language, or it is too long, so it is unchanged."
+        ]
+    elif rewrite.confidence == 0 and rewrite.text == rewrite.source:
+        notes = ["The model finds no opinion here, so it is unchanged."]
+    elif not (rewrite.reached or notes):
+        notes = ["The model is unsure of this rewrite: read it before you use it."]
     parts = [
         paragraph(marked(rewrite.source, rewrite.text, "del"), "quiet"),
         paragraph(marked(rewrite.text, rewrite.source), "big rewrite"),
     ]
     if rewrite.reached and rewrite.text == rewrite.source:
         parts.append(paragraph("It already meets the targets, so it is unchanged.", "quiet"))
+    elif rewrite.confidence:
+        parts.append(paragraph(f"Confidence that a reader accepts it: {rewrite.confidence:.0%}", "quiet"))
     return Html("".join(parts + [paragraph(note, "warn") for note in notes]))
 
 
@@ -63,7 +77,7 @@ class Playground(Panel):
             for at, (name, labels) in enumerate(model.attributes.items())
             if labels
         }
-        self.sliders = {name: self._slider(name) for name in SLIDERS if name in model._defaults}
+        self.sliders = {name: self._slider(name) for name in SLIDERS if name in model.card.defaults}
         self.length = widgets.FloatSlider(
             1.0,
             min=0.4,
@@ -78,7 +92,7 @@ class Playground(Panel):
         )
         self.result, self.code, self.grid, self.pins = (widgets.HTML() for _ in range(4))
         self.pinned: list[list[object]] = []
-        self.map = LatentMap(model) if hasattr(model, "encode") else None
+        self.map = LatentMap(model) if hasattr(model, "encode") and model.card.examples else None
         self.figures = (
             [go.FigureWidget(self.map.figure()), go.FigureWidget(progress_figure())] if self.map else []
         )
@@ -104,7 +118,7 @@ class Playground(Panel):
 
     def call(self) -> str:
         """The line of Python that gives the current rewrite."""
-        model = f"restyle.load({self.model._origin!r})" if self.model._origin else "model"
+        model = f"restyle.load({self.model.card.origin!r})" if self.model.card.origin else "model"
         shown = [f"{name}={value!r}" for name, value in self.options().items()]
         return f"{model}.transfer({', '.join([repr(self.text.value), *shown])})"
 
@@ -119,7 +133,7 @@ class Playground(Panel):
 
     def draw_example(self) -> None:
         target = next(iter(self.styles.values())).value
-        examples = [text for text, style in self.model._notes["map"] if style != target]  # type: ignore[attr-defined]
+        examples = [text for text, style in self.model.card.examples if style != target]
         text = plain_text(
             random.choice([text for text in examples if "_num_" not in text] or examples).split()
         )
@@ -146,7 +160,8 @@ class Playground(Panel):
             return marked(rewrite.text, rewrite.source)
 
         weights = [
-            min(10.0, round(factor * (self.model._defaults["lambda_c"] or 0.1), 2)) for factor in (0, 1, 2, 6)
+            min(10.0, round(factor * (self.model.card.defaults["lambda_c"] or 0.1), 2))
+            for factor in (0, 1, 2, 6)
         ]
         rows = [[f"λc = {weight:g}", *(cell(weight, beta) for beta in GRID_BETAS)] for weight in weights]
         return table(["", *(f"β = {beta}" for beta in GRID_BETAS)], rows)
@@ -156,7 +171,7 @@ class Playground(Panel):
         return [describe(self.rewrite), *figures]
 
     def _slider(self, name: str) -> widgets.Widget:
-        (text, low, step, _), default = SLIDERS[name], self.model._defaults[name]
+        (text, low, step, _), default = SLIDERS[name], self.model.card.defaults[name]
         high = 0.995 if name == "beta" else min(500 if name == "rounds" else 10, 6 * (default or 0.5))
         kind, digits = (widgets.IntSlider, "d") if name == "rounds" else (widgets.FloatSlider, ".3g")
         return kind(
@@ -173,7 +188,7 @@ class Playground(Panel):
         sliders = {name: explained(slider, SLIDERS[name][-1]) for name, slider in self.sliders.items()}
         controls = [explained(menu, "The style to rewrite it in.") for menu in self.styles.values()]
         controls += [control for name, control in sliders.items() if name not in ADVANCED]
-        if self.model._controls_wording:
+        if self.model.controls_wording:
             controls.append(
                 explained(self.length, "Shorter drops content, and longer invents some. At 1.0 it is free.")
             )

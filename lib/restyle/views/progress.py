@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from restyle.training import Row
+from restyle.core.trainer import Row
 from restyle.views.figures import plot_curves
 
 REDRAW_EVERY = 5.0  # seconds

@@ -2,7 +2,7 @@
 
 import ipywidgets as widgets
 
-from restyle.errors import UserError
+from restyle.core.errors import UserError
 from restyle.evaluation.ratings import CRITERIA, Item, Study
 from restyle.views.html import block, paragraph
 from restyle.views.panel import Panel

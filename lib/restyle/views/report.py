@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from restyle.core.model import Model
+from restyle.evaluation.metrics import added
 from restyle.evaluation.scoring import Benchmark, Scores
-from restyle.model import Model
 from restyle.views.figures import plot_curves
 from restyle.views.html import block, paragraph, rewrites_table, table
 
@@ -22,9 +23,9 @@ def training_report(
     model: Model,
 ) -> str:
     first = next(iter(scores.values()))
-    shown = [metric for metric in METRICS if metric in first.metrics]
+    shown = [metric for metric in (*METRICS, *added()) if metric in first.metrics]
     every = max(1, len(rewrites) // EXAMPLES)
-    sliders = ", ".join(f"{name} = {value}" for name, value in model._defaults.items())
+    sliders = ", ".join(f"{name} = {value}" for name, value in model.card.defaults.items())
     body = block(
         "<h1>Training report</h1>",
         *map(paragraph, notes),

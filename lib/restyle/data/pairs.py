@@ -1,0 +1,49 @@
+"""The model-written pairs that teach `fluent`. pairs/README.md describes the files."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from restyle.core.storage import bundled
+from restyle.text.tokens import TOKEN, fold_but_names
+
+STYLES = ["negative", "positive"]
+REWRITES = ("plain", "mild", "strong", "free", "short", "long", "keyed")
+
+
+@dataclass(frozen=True)
+class Family:
+    """A source and its rewrites, as tokens in which only names have capitals."""
+
+    source: list[str]
+    level: int | None  # from -3 to 3; 0 is no opinion, and None a mixed one
+    direction: int  # of the rewrites: -1 for the first style, 1 for the second
+    rewrites: dict[str, list[str]]
+    keyword: str = ""
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+
+def read_pairs() -> pd.DataFrame:
+    folder = bundled("pairs")
+    frames = [
+        pd.read_csv(path, sep="\t", dtype=str, na_filter=False) for path in sorted(folder.glob("*.tsv"))
+    ]
+    return pd.concat(frames, ignore_index=True).fillna("")
+
+
+def families(pairs: pd.DataFrame) -> list[Family]:
+    def words(text: str) -> list[str]:
+        return fold_but_names(TOKEN.findall(text))
+
+    return [
+        Family(
+            words(row["source"]),
+            None if row["level"] == "mixed" else int(row["level"]),
+            1 if row.get("target") == STYLES[1] else -1,
+            {name: words(row[name]) for name in REWRITES if row.get(name)},
+            row.get("keyword", ""),
+        )
+        for row in pairs.to_dict("records")
+    ]

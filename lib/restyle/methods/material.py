@@ -1,0 +1,21 @@
+"""What a method is given to learn from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from restyle.data.examples import TrainingSet, training_set
+from restyle.methods.config import MethodConfig
+
+
+@dataclass
+class Material:
+    corpus: pd.DataFrame
+    reversed_dev: Callable[[], pd.DataFrame | None] = lambda: None  # on which IRM's λ is chosen
+    _sets: dict[tuple[int, int], TrainingSet] = field(default_factory=dict)  # variants mostly share one
+
+    def examples(self, config: MethodConfig) -> TrainingSet:
+        if (key := (config.vocabulary, config.max_sentences)) not in self._sets:
+            self._sets[key] = training_set(self.corpus, vocabulary=key[0], limit=key[1], seed=0)
+        return self._sets[key]

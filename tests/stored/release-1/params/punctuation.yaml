@@ -1,0 +1,25 @@
+# Sentiment confounded with the closing mark: Tables 1 and 2 of the confounder paper.
+name: punctuation
+task: punctuation
+scale: cpu
+method: guided
+classifier: bag
+notebooks: [60_confounded_data, 62_classifiers, 64_confounded_training, 66_confounded_transfer]
+variants:
+  erm: {guide: erm}
+  style-only: {guide: style}
+  he2020: {guide: language}
+  krishna2020: {guide: paraphrase}  # needs the `pretrained` extra
+  best: {method: reviser, recipe: best}
+presets:
+  guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [100, 1000, 3000], irm_steps: 1500, reconstruction_noise: 0.15, transfer_steps: 800, batch_size: 32, paraphrases: 1000, style_weight: 4, orthogonal_weight: 4, back_translation_weight: 4}
+  best/cpu:
+    half_flips: true
+    max_sentences: 70000
+    epochs: 1.5
+    language_epochs: 1.5
+    redraft_sentences: 15000  # only its own rewrites show it a complaint that ends in "!"
+    # Chosen on dev. The language model is confounded too, so it counts for less than on Yelp.
+    sliders: {lambda_c: 0.9, beta: 0.99, step_size: 0.4, hold: 2}
+    search: {already: 5.0, fluency: 0.8, leftover: 1.0, unease: 0.8}
+  cpu: {judge_minutes: 2.5}
