@@ -1,5 +1,5 @@
 # Trains the shipped `reviews` from pairs/. It downloads google/flan-t5-small, and needs the `pretrained` extra.
-# Add --set shipped=true --set 'notebooks=[30_revise,45_ablations]' to score the one that ships.
+# Add --set shipped=true to score the one that ships.
 name: yelp
 task: yelp
 scale: cpu
@@ -7,4 +7,4 @@ recipe: fluent
 notebooks: [20_train, 30_revise]
 sliders: {lambda_c: 1.5, beta: 0.88}  # chosen on dev
 presets:
-  cpu: {epochs: 1.5, minutes: 170}
+  cpu: {minutes: 170}

@@ -22,7 +22,11 @@ from restyle.core.runs import RunFolder
 from restyle.data.confounded import amazon_reviews
 from restyle.data.download import data_folder
 from restyle.data.known import read_splits
-from restyle.text.tokens import sentence_spans, tokenise
+from restyle.data.lines import read_lines
+from restyle.evaluation.scoring import Benchmark
+from restyle.methods.revision.backbones.t5.confidence import signs
+from restyle.methods.revision.costs import Candidate
+from restyle.text.tokens import fingerprint, sentence_spans, tokenise
 from restyle.text.typed import plain_text
 
 ROOT = Path(__file__).parent.parent
@@ -40,7 +44,7 @@ LENGTHS = {"half": 0.5, "twice": 2.0}
 
 
 def spelt(text: str) -> str:
-    return plain_text(tokenise(text.replace("_num_", "2")))
+    return plain_text(tokenise(re.sub("_num_|num_num|num_extend", "2", text)))
 
 
 def raw_reviews(split: str) -> pd.DataFrame:
@@ -86,8 +90,7 @@ def sets(split: str) -> dict[str, pd.DataFrame]:
     found = {
         "yelp": read_splits("yelp", (split,)),
         "products": products[products.level == products.sentiment],
-        "raw": raw_reviews(split),
-    }
+    } | ({"raw": raw_reviews(split)} if split == "test" else {})
     halves = {
         name: rows.sample(frac=1, random_state=0).groupby("sentiment").head(EACH)
         for name, rows in found.items()
@@ -97,7 +100,19 @@ def sets(split: str) -> dict[str, pd.DataFrame]:
 
 
 def rewrites(split: str) -> Iterator[dict[str, Any]]:
-    models = {name: restyle.load(name) for name in ("reviews", "yelp")}
+    """On dev, of `reviews` alone, with the signs that its confidence is made from."""
+    models, noted = {name: restyle.load(name) for name in ("reviews", "yelp")}, {}
+
+    def noting(candidates: list[Candidate]) -> list[float]:
+        found = pd.DataFrame(signs(models["reviews"].backbone, candidates)).add_prefix("sign_")
+        noted.update(
+            zip((fingerprint("".join(c.words)) for c in candidates), found.to_dict("records"), strict=True)
+        )
+        return confidence(candidates)
+
+    if split == "dev":
+        confidence = models["reviews"].confidence
+        models = {"reviews": models["reviews"].replace(confidence=noting)}
     keywords = (ROOT / "outputs/yelp/keywords-test.txt").read_text().split()
     for name, rows in sets(split).items():
         texts, to = rows.text.tolist(), rows.sentiment.map(OTHER).tolist()
@@ -140,7 +155,28 @@ def rewrites(split: str) -> Iterator[dict[str, Any]]:
                         "source": r.source,
                         "target": target,
                     }
-                    yield row | {"text": r.text, "confidence": r.confidence, "reached": r.reached, "met": met}
+                    yield (
+                        row
+                        | {"text": r.text, "confidence": r.confidence, "reached": r.reached, "met": met}
+                        | noted.get(fingerprint(r.text), {})
+                    )
+
+
+def timed() -> Iterator[dict[str, Any]]:
+    """What `make bench` left: the rewrites that it timed, ours and the rival's."""
+    for system in ("reviews", "rival"):
+        if (path := ROOT / "outputs" / "benchmark" / f"{system}.txt").exists():
+            texts = read_lines(path)
+            asked = Benchmark.of("yelp", read_splits("yelp", ("test",)), "test", len(texts))
+            for source, target, text in zip(asked.sources, asked.targets, texts, strict=True):
+                yield {
+                    "set": "speed",
+                    "system": system,
+                    "setting": "default",
+                    "source": source,
+                    "target": target,
+                    "text": text,
+                }
 
 
 def write_sheets(table: pd.DataFrame, folder: Path) -> None:
@@ -162,16 +198,17 @@ def write_sheets(table: pd.DataFrame, folder: Path) -> None:
         (folder / f"sheet-{at}.txt").write_text(sheet, encoding="utf-8")
 
 
+def answers(folder: Path, reader: str) -> dict[int, str]:
+    """From files such as answers-3-a.txt, whose lines are like `17 yny`: style, content and fluency."""
+    text = "\n".join(path.read_text() for path in folder.glob(f"answers-*-{reader}.txt"))
+    return {int(number): said for number, said in re.findall(r"^(\d+)\s+([yn]{3})", text, re.MULTILINE)}
+
+
 def verdicts(folder: Path) -> pd.DataFrame:
-    """With a column for each reader, from files such as answers-3-a.txt, whose lines are like `17 yny`."""
-    table = pd.read_csv(folder / "key.csv")
+    table = pd.read_csv(folder / "key.csv", keep_default_na=False, na_values=[""])
     for reader in "ab":
-        text = "\n".join(path.read_text() for path in folder.glob(f"answers-*-{reader}.txt"))
-        said = {
-            int(number): answers == "yyy"
-            for number, answers in re.findall(r"^(\d+)\s+([yn]{3})", text, re.MULTILINE)
-        }
-        table[reader] = table.number.map(said).astype(float)
+        sound = {number: said == "yyy" for number, said in answers(folder, reader).items()}
+        table[reader] = table.number.map(sound).astype(float)
     return table.assign(sound=table[["a", "b"]].mean(axis=1))
 
 
@@ -215,7 +252,14 @@ def tally(split: str) -> None:
         )
     read = table.dropna(subset="number").drop_duplicates("number")
     run.record("readers", 0, split, "all", {"kappa": cohen_kappa_score(read.a, read.b), "n": len(read)})
-    if split == "test":  # of the sets, only Li et al.'s sentences may be passed on
+    if split == "dev":
+        known = (
+            read.filter(regex="^sign_|^sound$")
+            .dropna()
+            .rename(columns=lambda name: name.removeprefix("sign_"))
+        )
+        known.round(3).to_csv(ROOT / "pairs" / "verdicts.csv", index=False)
+    else:  # of the sets, only Li et al.'s sentences may be passed on
         kept = ["system", "setting", "source", "target", "text", "confidence", "a", "b"]
         table.query("set == 'yelp'")[kept].round(3).to_csv(FOLDER / "yelp-verdicts.csv", index=False)
 
@@ -227,6 +271,6 @@ if __name__ == "__main__":
         lines = (f"{at}\t{text}\n" for at, text in pool(split).text.items())
         (FOLDER / f"pool-{split}.txt").write_text("".join(lines), encoding="utf-8")
     elif step == "sheets":
-        write_sheets(pd.DataFrame(rewrites(split)), FOLDER / split)
+        write_sheets(pd.DataFrame([*rewrites(split), *(timed() if split == "test" else ())]), FOLDER / split)
     else:
         tally(split)

@@ -1,4 +1,4 @@
-"""Fill the tables of the README and docs/results.md from the committed metrics (`make results`).
+"""Fill the tables of the README and the docs from the committed metrics (`make results`).
 
 A table stands between `<!-- table: NAME -->` and `<!-- end -->`; TABLES maps each name to its maker.
 """
@@ -17,7 +17,7 @@ from restyle.experiments.ablations import ABLATIONS
 from restyle.experiments.control import ROWS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md"]
+PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md", ROOT / "docs" / "readings.md"]
 THE_PAPERS = pd.read_csv(ROOT / "docs" / "paper-figures.csv", index_col=["task", "row"])
 REVISION = {"accuracy": "Accuracy", "paper_ppl": "PPL", "overlap": "Overlap", "paper_noun": "Noun%"}
 HEADLINE = {
@@ -86,6 +86,56 @@ def headline() -> str:
     return markdown(["test set", "system", *HEADLINE.values()], rows)
 
 
+def readings(rows: dict[str, str], systems: Sequence[str]) -> str:
+    return markdown(
+        ["% sound", *(name if name == "people" else f"`{name}`" for name in systems)],
+        [
+            [title, *(interval(measured("readings", name, row), "sound") for name in systems)]
+            for row, title in rows.items()
+        ],
+    )
+
+
+def reading_details() -> str:
+    names = {
+        "n": "rewrites",
+        "complaints": "complaints, % sound",
+        "unchanged": "% unchanged",
+        "met": "% with the length or keyword",
+        "reached": "% reached",
+        "reached_sound": "% of those sound",
+    }
+    rows = []
+    for row, title in (READ | STEERED | {"facts/default": "plain facts"}).items():
+        figures = measured("readings", "reviews", row)
+        shown = [f"{figures[name]:.0f}" if name in figures else "–" for name in names]
+        rows.append([title, *shown, f"{figures['auc']:.2f}" if "auc" in figures else "–"])
+    return markdown(["`reviews`", *names.values(), "AUC of confidence"], rows)
+
+
+def moved() -> str:
+    rows = [
+        [f"`{name}`", *cells(measured("readings", name, "sliders"), ["beta", "lambda_c"])]
+        for name in ("reviews", "yelp")
+    ]
+    return markdown(["% of rewrites that change from end to end", "β", "λc"], rows)
+
+
+def fluent_ablations() -> str:
+    names = {
+        "pretrained_accuracy": "accuracy (pretrained)",
+        "self_bleu": "self-BLEU",
+        "bleu": "BLEU",
+        "pretrained_g": "g",
+    }
+    rows = [
+        [name, *cells(figures, names)]
+        for name in ABLATIONS
+        if (figures := measured("reviews-ablations", "fluent", name))
+    ]
+    return markdown(["`fluent`", *names.values()], rows)
+
+
 def against_leader() -> str:
     rows = []
     for task in ("yelp", "amazon"):
@@ -107,7 +157,7 @@ def yelp_seeds() -> str:
 
 
 def search_ablations() -> str:
-    systems = {"as shipped": ("best", "default")} | {name: ("best", name) for name in ABLATIONS}
+    systems = {name: ("best", name) for name in ABLATIONS}
     systems |= {name: (name, "default") for name in ("no-teacher", "no-rounds", "neither")}
     rows = []
     for name, key in systems.items():
@@ -234,13 +284,13 @@ def examples(task: str) -> str:
 
 def speed() -> str:
     targets = {
-        "one-sentence": ("one sentence, against flan-t5-base (ms)", "30"),
-        "batch": ("1,000 sentences, against flan-t5-base batched (s)", "40"),
-        "paper-batch": ("1,000 sentences with `paper`, against one at a time (s)", "20"),
-        "training-step": ("a training step, against pure matrix products (ms)", "0.60"),
-        "tenfold": ("10,000 sentences, against 1,000 (s)", "0.09"),
-        "tenfold-memory": ("the command's peak memory on those (MB)", "1"),
-        "start-up": ("`restyle transfer`, against `import torch` (s)", "0.67"),
+        "one-sentence": ("one sentence, against SmolLM2 (ms)", "15"),
+        "batch": ("a batch, against SmolLM2 batched (s)", "25"),
+        "slider-move": ("a slider move with its whole path, against a budget (ms)", "1"),
+        "start-up": ("`restyle transfer`, against `import torch` (s)", "0.5"),
+        "memory": ("the command's peak memory, against a budget (MB)", "1"),
+        "training-step": ("a training step, against pure matrix products (ms)", "0.4"),
+        "paper-batch": ("a batch with `yelp-paper`, against one at a time (s)", "–"),
     }
     rows = []
     for setting, (title, target) in targets.items():
@@ -254,11 +304,32 @@ def speed() -> str:
                 target,
                 cell(figures, "ours_g"),
                 cell(figures, "theirs_g"),
+                *(
+                    cell(measured("readings", name, "speed/default") if setting == "batch" else {}, "sound")
+                    for name in ("reviews", "rival")
+                ),
             ]
         )
-    return markdown(["", "ours", "theirs", "theirs ÷ ours", "aim", "our g", "their g"], rows)
+    return markdown(
+        ["", "ours", "theirs", "theirs ÷ ours", "aim", "our g", "their g", "our % sound", "their % sound"],
+        rows,
+    )
 
 
+READ = {
+    "yelp/default": "Yelp test sentences",
+    "products/default": "clothing, left out of training",
+    "raw/default": "raw reviews of three to five sentences",
+}
+STEERED = {
+    "yelp/mildest": "β = 0.5",
+    "yelp/strongest": "β = 0.99",
+    "yelp/freest": "λc = 0",
+    "yelp/closest": "λc = 9",
+    "yelp/keyword": "with a keyword",
+    "yelp/half": "at half the length",
+    "yelp/twice": "at twice the length",
+}
 GUIDED = ["copy", "krishna2020", "he2020", "erm", "style-only", "paper", "best"]
 WEIGHTINGS = [
     "erm-1",
@@ -274,6 +345,11 @@ WEIGHTINGS = [
 ABLATED = ["paper", "no-content-predictor", "no-retraining", "autoencoder"]
 OWN = ["accuracy", "bleu", "self_bleu", "adds_at_ends", "judge_accuracy"]
 TABLES: dict[str, Callable[[], str]] = {
+    "readings": lambda: readings(READ, ["reviews", "yelp", "people"]),
+    "steered": lambda: readings(STEERED, ["reviews", "yelp"]),
+    "reading-details": reading_details,
+    "moved": moved,
+    "fluent-ablations": fluent_ablations,
     "headline": headline,
     "against-leader": against_leader,
     "yelp-seeds": yelp_seeds,

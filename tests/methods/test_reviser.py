@@ -8,6 +8,8 @@ import torch
 
 from restyle import lab
 from restyle.core.card import Card
+from restyle.core.options import Sliders
+from restyle.core.rewrite import Request
 from restyle.methods.revision import costs, walk
 from restyle.methods.revision.predictors import Attribute, Predictors
 from restyle.methods.revision.reviser import Reviser
@@ -99,3 +101,16 @@ def test_a_users_backbone_gets_a_predictor_of_its_own():
         Ladder(), lambda text: "high" if SCALE.index(text.split()[0]) > 3 else "low", SCALE * 9
     )
     assert [model.transfer(word, "opposite").text in SCALE[4:] for word in ("vile", "great")] == [True, False]
+
+
+def test_the_length_keyword_and_hold_terms_pull_as_calculus_says():
+    predictors = replace(
+        ladder().predictors,
+        length_loss=lambda z, lengths: (z[:, 1] - lengths).square() / 2,
+        confounder=lambda z: torch.stack([0 * z[:, 1], z[:, 1]], dim=1),
+    )
+    goals = walk.Goals.of([Request(["meh"], {}, ["tea"], 4)], predictors, Sliders(hold=3.0))
+    goals.start, point = torch.zeros(1, 2), torch.tensor([[0.0, 2.0]])
+    drift = [math.log(2 / (1 + math.exp(2))), math.log(2 / (1 + math.exp(-2)))]
+    found = [float(term(point, goals)) for term in (walk.length, walk.keywords, walk.hold)]
+    assert found == pytest.approx([2, 0.5, 3 * sum(part**2 for part in drift)])

@@ -52,6 +52,7 @@ class Trainer:
         batch_size: int = 64,
         learning_rate: float | Callable[[Tensor], float] = 3e-3,  # one for all, or each tensor's own
         by_length: bool = True,
+        wide: bool = False,  # its time goes into products of large matrices
     ) -> None:
         """Train `module` for `epochs`, or for its share of the time if that ends first."""
         module.to(self.device).requires_grad_(True).train()
@@ -66,7 +67,7 @@ class Trainer:
         steps = max(1.0, epochs * len(examples) / batch_size)
         begun, head_start = time.monotonic(), state["progress"]
         allowance, due, recent = self._allowance(phase), begun + CHECKPOINT_EVERY, []
-        halved = self._gains_from_bfloat16(module)
+        halved = self._gains_from_bfloat16(module, wide)
         batches = _batches(examples, batch_size, f"{self.seed} {phase}", by_length)
         for batch in islice(batches, state["step"], None):
             if state["progress"] >= 1:
@@ -137,9 +138,9 @@ class Trainer:
         optimiser.step()
         return {name: term.detach() for name, term in terms.items()}
 
-    def _gains_from_bfloat16(self, module: nn.Module) -> bool:
-        """On a CPU only LSTMs and convolutions are measurably quicker for it."""
-        suited = any(isinstance(part, nn.LSTM | nn.Conv1d) for part in module.modules())
+    def _gains_from_bfloat16(self, module: nn.Module, wide: bool) -> bool:
+        """On a CPU only wide networks, LSTMs and convolutions are measurably quicker for it."""
+        suited = wide or any(isinstance(part, nn.LSTM | nn.Conv1d) for part in module.modules())
         return (suited or self.device.type == "cuda") and has_bfloat16(self.device)
 
     def _log(self, phase: str, state: Row, recent: list[Terms]) -> None:

@@ -118,7 +118,12 @@ TASKS = {
         scored=True,
         judges="yelp-judges",
         models={"best": "yelp", "paper": "yelp-paper", "fluent": "reviews"},
-        leaderboard={"best": "restyle, pretrained teacher", "no-teacher": "restyle", "paper": "restyle"},
+        leaderboard={
+            "fluent": "restyle, pretrained and taught by pairs",
+            "best": "restyle, pretrained teacher",
+            "no-teacher": "restyle",
+            "paper": "restyle",
+        },
     ),
     "amazon": Task(
         partial(_sentiment, "amazon"), scored=True, leaderboard={"best": "restyle", "paper": "restyle"}

@@ -26,6 +26,8 @@ def score_ablations(run: Experiment) -> pd.DataFrame:
     models = {
         name: whole.tuned(**change) for name, change in ABLATIONS.items() if {*change} <= {*whole.tunable}
     }
+    if whole.settings.points == 1:
+        del models["one-point"]
     del models["no-content-term"].terms["content"]
     for name, model in models.items():
         run.revise(setting=name, model=model)

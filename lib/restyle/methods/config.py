@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+SCREEN_THRESHOLD = 0.4  # the gap in log-odds between sources that marks a word, for `best` and the audit
+
 
 class MethodConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

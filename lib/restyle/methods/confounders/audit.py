@@ -11,7 +11,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from restyle.data.examples import thin, training_set
 from restyle.data.own import summary
-from restyle.experiments.parameters import Params
+from restyle.methods.config import SCREEN_THRESHOLD
 from restyle.methods.confounders.screen import presence, require_variation, screen
 from restyle.text.tokens import tokenise
 from restyle.text.vocabulary import FIRST_WORD
@@ -98,7 +98,7 @@ def audit_corpus(corpus: pd.DataFrame) -> Audit:
     if sourced:
         require_variation(data)
     found, held = screen(data), presence(data)
-    marked = found.confounders(Params().screen_threshold)
+    marked = found.confounders(SCREEN_THRESHOLD)
     rows = thin(corpus[corpus.split == "train"], attribute, 20_000, seed=0)
 
     # A gap counts for more in a word that many sentences hold.

@@ -2,6 +2,7 @@
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from restyle.methods.config import SCREEN_THRESHOLD
 from restyle.methods.revision.config import LatentConfig
 
 
@@ -15,7 +16,7 @@ class Config(LatentConfig):
     teacher: str | None = None
     teacher_sentences: PositiveInt = 18_000
     deconfound: bool = True
-    screen_threshold: PositiveFloat = 0.4
+    screen_threshold: PositiveFloat = SCREEN_THRESHOLD
 
 
 PRESETS = {

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from restyle.core.layers import pad, sent
 from restyle.methods.revision.backbones.t5.network import FluentNetwork, Steering
+from restyle.methods.revision.backbones.t5.transformer import Packing
 from restyle.text.vocabulary import BOS, PAD, Ids
 
 
@@ -32,11 +33,11 @@ def surprises(
     width = int((mask[keywords].sum(dim=1) * (keywords >= 0)).max())
 
     def joined(tensor: Tensor) -> Tensor:
-        return torch.cat([tensor[sources], tensor[:, :, :width][keywords]], dim=2)
+        return torch.cat([tensor.index_select(0, sources), tensor[:, :, :width][keywords]], dim=2)
 
     offered = [(joined(keys), joined(values)) for keys, values in network.remember(states, mask)]
     keyword_seen = mask[keywords, None, :width] & (due != PAD)[..., None]
     seen = torch.cat([mask[sources, None].expand(-1, ids.shape[1], -1), keyword_seen], dim=2)
     logits = network.logits(previous, steering, left, due, (offered, seen))
-    each = nn.functional.cross_entropy(logits, ids[ids != PAD], reduction="none")
+    each = nn.functional.cross_entropy(logits, Packing(ids != PAD).pack(ids), reduction="none")
     return each.new_zeros(ids.shape).masked_scatter(ids != PAD, each)

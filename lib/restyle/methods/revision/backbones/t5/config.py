@@ -13,8 +13,8 @@ class Config(MethodConfig):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "all": {"vocabulary": 13_500, "latent": 64, "batch_size": 16, "learning_rate": 2.5e-3, "epochs": 3},
-    "full": {"vocabulary": 13_500, "batch_size": 32, "learning_rate": 2e-3, "epochs": 6},
+    "all": {"vocabulary": 13_500, "latent": 64, "batch_size": 32, "learning_rate": 2.5e-3, "epochs": 2},
+    "full": {"vocabulary": 13_500, "learning_rate": 2e-3, "epochs": 6},
     "smoke": {
         "backbone": None,
         "max_sentences": 300,

@@ -121,10 +121,10 @@ class FluentNetwork(nn.Module):
         rows = packing.pack(torch.arange(len(previous), device=previous.device)[:, None].expand_as(previous))
         left, due = packing.pack(left), packing.pack(due)
         counts = _ramps(left.clamp(0, COUNTDOWN).log1p(), -0.3, 3.7, 12) * (left >= 0)[:, None]
-        shift = steering.shift[rows] + self.count(counts) + (due != PAD)[:, None] * self.due
+        shift = steering.shift.index_select(0, rows) + self.count(counts) + (due != PAD)[:, None] * self.due
         states = self.decoder(self.inputs[packing.pack(previous)], shift, packing, memory, past)
         logits = self._packed(states) if self._packed else nn.functional.linear(states, self.outputs).float()
-        logits[:, : self.sizes.bag] += steering.favour[rows]
+        logits[:, : self.sizes.bag] += steering.favour.index_select(0, rows)
         urge = self.point(nn.functional.layer_norm(states, states.shape[-1:])).float()
         return logits.scatter_add_(1, due[:, None], urge * (due != PAD)[:, None])
 

@@ -81,6 +81,7 @@ def _fit(
         batch_size=config.batch_size,
         learning_rate=rate,
         by_length=False,
+        wide=True,
     )
 
 

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 HEAD = 64  # the width of an attention head
 BUCKETS, FARTHEST = 32, 128  # of relative positions
+ROUND_ROWS = 64  # each new shape compiles a bfloat16 kernel, so spare rows make shapes recur
 HIDDEN = -1e9  # the attention score of what may not be seen
 
 KeysValues = tuple[Tensor, Tensor]  # each [batch, heads, time, HEAD]
@@ -35,15 +36,18 @@ class Packing:
 
     def __init__(self, mask: Tensor) -> None:
         self.mask = mask
-        self._places = None if mask.all() else mask.flatten().nonzero()[:, 0]
+        self._places = self._taken = None if mask.all() else mask.flatten().nonzero()[:, 0]
+        if self._places is not None and torch.is_autocast_enabled(mask.device.type):
+            self._taken = nn.functional.pad(self._places, (0, -len(self._places) % ROUND_ROWS))
 
     def pack(self, padded: Tensor) -> Tensor:
         rows = padded.flatten(0, 1)
-        return rows if self._places is None else rows.index_select(0, self._places)
+        return rows if self._taken is None else rows.index_select(0, self._taken)
 
     def unpack(self, rows: Tensor) -> Tensor:
         if self._places is not None:
-            rows = rows.new_zeros(self.mask.numel(), rows.shape[1]).index_copy(0, self._places, rows)
+            blank = rows.new_zeros(self.mask.numel(), rows.shape[1])
+            rows = blank.index_copy_(0, self._places, rows[: len(self._places)])
         return rows.view(*self.mask.shape, -1)
 
     def heads(self, rows: Tensor) -> Tensor:  # [batch, heads, time, HEAD]
@@ -94,8 +98,11 @@ class Attention(nn.Module):
         return packing.heads(self.k(rows)), packing.heads(self.v(rows))
 
     def forward(self, rows: Tensor, packing: Packing, offered: KeysValues, bias: Tensor) -> Tensor:
-        queries = packing.heads(self.q(rows))
-        read = nn.functional.scaled_dot_product_attention(queries, *offered, bias.to(queries.dtype), scale=1)
+        queries, (keys, values) = packing.heads(self.q(rows)), offered
+        if queries.requires_grad:  # on a CPU the fused kernel's backward pass is slow in bfloat16
+            read = (queries @ keys.mT + bias).softmax(dim=-1) @ values
+        else:
+            read = nn.functional.scaled_dot_product_attention(queries, keys, values, bias, scale=1)
         return self.o(packing.pack(read.transpose(1, 2).flatten(2)))
 
 
