@@ -16,7 +16,7 @@ import pytest
 import yaml
 
 from restyle.cli import main
-from restyle.experiments.evaluating import task_benchmark
+from restyle.experiments.opening import task_benchmark
 from restyle.experiments.sweep import run_sweep, summarise
 
 ROOT = Path(__file__).parent.parent

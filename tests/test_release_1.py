@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import restyle
-from restyle.experiments.evaluating import task_benchmark
 from restyle.experiments.notebooks import execute, notebooks_of, parameters_from, run_experiment
+from restyle.experiments.opening import task_benchmark
 from restyle.experiments.parameters import read_params
 from restyle.experiments.sweep import grid_points
 

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 import restyle
@@ -23,7 +22,9 @@ from restyle.data.confounded import amazon_reviews
 from restyle.data.download import data_folder
 from restyle.data.known import read_splits
 from restyle.data.lines import read_lines
+from restyle.evaluation.ratings import share_sound
 from restyle.evaluation.scoring import Benchmark
+from restyle.evaluation.sheets import numbered, spelt
 from restyle.methods.revision.backbones.t5.confidence import signs
 from restyle.methods.revision.costs import Candidate
 from restyle.text.tokens import fingerprint, sentence_spans, tokenise
@@ -43,7 +44,7 @@ ENDS: dict[str, dict[str, Any]] = {
 LENGTHS = {"half": 0.5, "twice": 2.0}
 
 
-def spelt(text: str) -> str:
+def as_typed(text: str) -> str:
     return plain_text(tokenise(re.sub("_num_|num_num|num_extend", "2", text)))
 
 
@@ -79,7 +80,7 @@ def pool(split: str) -> pd.DataFrame:
     raw = pd.DataFrame(
         {"text": random.Random(0).sample(typed, min(len(typed), 1500 if split == "test" else 400))}
     )
-    return pd.concat([reviews.assign(text=reviews.text.map(spelt)), raw]).sample(
+    return pd.concat([reviews.assign(text=reviews.text.map(as_typed)), raw]).sample(
         frac=1, random_state=0, ignore_index=True
     )
 
@@ -101,7 +102,8 @@ def sets(split: str) -> dict[str, pd.DataFrame]:
 
 def rewrites(split: str) -> Iterator[dict[str, Any]]:
     """On dev, of `reviews` alone, with the signs that its confidence is made from."""
-    models, noted = {name: restyle.load(name) for name in ("reviews", "yelp")}, {}
+    models = {name: restyle.load(name) for name in ("reviews", "yelp")}
+    noted: dict[str, dict[str, float]] = {}
 
     def noting(candidates: list[Candidate]) -> list[float]:
         found = pd.DataFrame(signs(models["reviews"].backbone, candidates)).add_prefix("sign_")
@@ -181,19 +183,13 @@ def timed() -> Iterator[dict[str, Any]]:
 
 def write_sheets(table: pd.DataFrame, folder: Path) -> None:
     """Each source and target, then its distinct rewrites, shuffled, numbered and in one spelling."""
-    table = table.assign(shown=table.text.map(spelt))
-    blocks = list(table[table.set != "facts"].groupby(["source", "target"]))
-    rng, sheets, count = random.Random(0), [""], 0
-    rng.shuffle(blocks)
-    for (source, target), rows in blocks:
-        sheets += [""] * (count // SHEET >= len(sheets))
+    read, sheets = numbered(table[table.set != "facts"]), [""]
+    for (source, target), rows in read.drop_duplicates("number").groupby(["source", "target"], sort=False):
+        sheets += [""] * (int(rows.number.min()) // SHEET >= len(sheets))
         sheets[-1] += f"\nsource: {spelt(source)}\ntarget: {target}\n"
-        for shown in rng.sample(sorted(set(rows.shown)), rows.shown.nunique()):
-            count += 1
-            sheets[-1] += f"{count}\t{shown}\n"
-            table.loc[rows.index[rows.shown == shown], "number"] = count
+        sheets[-1] += "".join(f"{row.number}\t{row.shown}\n" for row in rows.itertuples())
     folder.mkdir(parents=True, exist_ok=True)
-    table.to_csv(folder / "key.csv", index=False)
+    pd.concat([read, table[table.set == "facts"]]).to_csv(folder / "key.csv", index=False)
     for at, sheet in enumerate(sheets):
         (folder / f"sheet-{at}.txt").write_text(sheet, encoding="utf-8")
 
@@ -218,12 +214,7 @@ def figures(rows: pd.DataFrame) -> dict[str, float]:
         return found
     if unread := int(rows[["a", "b"]].isna().to_numpy().sum()):
         raise SystemExit(f"{unread} verdicts are missing.")
-    interval = binomtest(round(rows.sound.sum()), len(rows)).proportion_ci(method="wilson")
-    found |= {
-        "sound": 100 * rows.sound.mean(),
-        "sound_low": 100 * interval.low,
-        "sound_high": 100 * interval.high,
-    }
+    found |= share_sound(rows.sound)
     found["complaints"] = 100 * rows.sound[rows.target.str.startswith("positive")].mean()
     if rows.reached.notna().all():
         reached = rows.reached.astype(bool)
@@ -242,7 +233,7 @@ def tally(split: str) -> None:
     for (name, system, setting), rows in table.groupby(["set", "system", "setting"]):
         run.record(system, 0, split, f"{name}/{setting}", figures(rows))
     for system, rows in table.query("set == 'yelp' and setting in @ENDS").groupby("system"):
-        texts = {setting: its.text.to_numpy() for setting, its in rows.groupby("setting")}
+        texts = rows.pivot_table(index="source", columns="setting", values="text", aggfunc="first")
         moved = {
             "beta": texts["mildest"] != texts["strongest"],
             "lambda_c": texts["freest"] != texts["closest"],

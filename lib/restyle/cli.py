@@ -35,7 +35,6 @@ def parser() -> argparse.ArgumentParser:
 
     train = command("train", "train on your own corpus")
     _corpus_arguments(train)
-    train.add_argument("--split", metavar="COL", help="your own train, dev and test split")
     train.add_argument("--reference", metavar="COL", help="human rewrites of the test rows")
     train.add_argument("--method", choices=FAMILIES, default="reviser")
     train.add_argument("--recipe", choices=list(dict.fromkeys(m.recipe for m in METHODS if not m.paired)))
@@ -63,6 +62,7 @@ def _transfer_arguments(transfer: argparse.ArgumentParser) -> None:
     source.add_argument("--input", dest="path", metavar="FILE", help="lines or a table; - is standard input")
     transfer.add_argument("--column", metavar="COL", help="the column of the table to rewrite")
     transfer.add_argument("--output", type=Path, metavar="FILE")
+    _table_arguments(transfer)
     transfer.add_argument("--model", default="reviews", help="a shipped name or a folder (default: reviews)")
     transfer.add_argument(
         "--to", action="append", default=[], metavar="S|ATTR=S", help='the style to reach, or "opposite"'
@@ -105,16 +105,45 @@ def _corpus_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument("--text", metavar="COL")
     command.add_argument("--style", action="append", metavar="COL")
     command.add_argument("--source", metavar="COL", help="where each row comes from: a topic, a speaker")
+    command.add_argument("--split", metavar="COL", help="your own train, dev and test split")
+    command.add_argument("--pairs", nargs=2, metavar="COL", help="two columns with one text in two styles")
+    _table_arguments(command, "group labels into a style; rows with any other are dropped")
+
+
+def _table_arguments(command: argparse.ArgumentParser, mapping: str | None = None) -> None:
+    command.add_argument("--encoding", default="utf-8", metavar="NAME", help="of text files (default: utf-8)")
+    command.add_argument(
+        "--no-header", action="store_false", dest="header", help="columns are 1, 2 and so on"
+    )
+    if mapping:
+        command.add_argument(
+            "--map", action="append", default=[], dest="labels", metavar="A,B=STYLE", help=mapping
+        )
 
 
 def _evaluate_arguments(evaluate: argparse.ArgumentParser) -> None:
-    origin = evaluate.add_mutually_exclusive_group(required=True)
+    origin = evaluate.add_mutually_exclusive_group()
     origin.add_argument("--task", metavar="NAME", help="whose test set the files answer, such as yelp")
     origin.add_argument("--run", type=Path, metavar="DIR")
     evaluate.add_argument(
-        "files", nargs="+", type=Path, metavar="FILE", help="one rewrite a line, in test order"
+        "files", nargs="+", type=Path, metavar="FILE", help="one rewrite a line, in test order; A+B joins two"
     )
+    evaluate.add_argument("--sources", type=Path, metavar="FILE", help="your own, in place of a test set")
+    evaluate.add_argument(
+        "--to", metavar="STYLE|FILE", help="what your sources were to become; a file has one a line"
+    )
+    evaluate.add_argument(
+        "--references", action="append", type=Path, metavar="FILE", help="repeat it for several"
+    )
+    evaluate.add_argument(
+        "--columns", type=lambda text: text.split(","), metavar="A,B", help="the source's and the rewrite's"
+    )
+    _table_arguments(evaluate, "rename labels of --to or of the style judge")
     evaluate.add_argument("--judges", metavar="NAME", help='"pretrained", a task or a run folder')
+    evaluate.add_argument("--style-judge", metavar="NAME", help="a Hugging Face classifier, or its folder")
+    evaluate.add_argument(
+        "--per-sentence", action="store_true", help="a row for each rewrite, as CSV or JSON"
+    )
     evaluate.add_argument("--intervals", action="store_true", help="add 95%% bootstrap intervals")
     evaluate.add_argument("--paired", action="store_true", help="test each file against the first")
     form = evaluate.add_mutually_exclusive_group()

@@ -37,14 +37,18 @@ def transfer(
     device: str,
     to: list[str],
     as_json: bool,
+    encoding: str,
+    header: bool,
     **options: Any,
 ) -> None:
+    from restyle.data.formats import is_table
     from restyle.data.lines import stream_lines
     from restyle.data.new_column import add_column, chunks, refuse_same_file
+    from restyle.data.table import Layout
 
     if column and not (path and output):
         raise UserError("--column needs --input for the table and --output for its copy.")
-    if path and not column and Path(path).suffix.lower() in (".xlsx", ".parquet"):
+    if path and not column and is_table(Path(path)):
         raise UserError(f"{path} is a table: say which column to rewrite with --column.")
     if options["n"] > 1 and (column or not as_json):
         raise UserError("Alternatives are printed as JSON only: with -n, give --json and no --column.")
@@ -62,7 +66,13 @@ def transfer(
             return rewrites
 
         if column and path and output:
-            add_column(Path(path), column, output, lambda texts: [r.text for r in rewrite(texts)])
+            add_column(
+                Path(path),
+                column,
+                output,
+                lambda texts: [r.text for r in rewrite(texts)],
+                Layout(encoding, header),
+            )
             return
         file = sys.stdout
         if output:
@@ -70,7 +80,7 @@ def transfer(
             file = stack.enter_context(
                 stack.enter_context(storage.replacing(output)).open("w", encoding="utf-8")
             )
-        for texts in chunks(stream_lines(path) if path else (text or "").split("\n")):
+        for texts in chunks(stream_lines(path, encoding) if path else (text or "").split("\n")):
             print(*_printed(rewrite(texts), as_json), sep="\n", file=file, flush=True)
 
 
@@ -108,19 +118,35 @@ def run(params: Path, changes: list[str], out: Path | None) -> None:
     print(run_experiment(*parameters_from(params, changes, out)))
 
 
-def train(path: Path, **options: Any) -> None:
-    restyle.train(path, **options)
+def _meanings(groups: list[str]) -> dict[str, str]:
+    meanings: dict[str, str] = {}
+    for group in groups:
+        labels, _, style = group.rpartition("=")
+        if not (labels.strip() and style.strip()):
+            raise UserError(f'--map takes labels and their style, such as 1,2=negative, not "{group}".')
+        for label in map(str.strip, labels.split(",")):
+            if meanings.setdefault(label, style.strip()) != style.strip():
+                raise UserError(f'--map gives the label "{label}" two styles.')
+    return meanings
 
 
-def audit(path: Path, as_json: bool, **columns: Any) -> None:
-    found = restyle.audit(path, **columns)
+def train(path: Path, labels: list[str], **options: Any) -> None:
+    restyle.train(path, labels=_meanings(labels), **options)
+
+
+def audit(path: Path, labels: list[str], as_json: bool, **columns: Any) -> None:
+    found = restyle.audit(path, labels=_meanings(labels), **columns)
     print(json.dumps(found.to_dict(), ensure_ascii=False) if as_json else found)
 
 
-def evaluate(files: list[Path], form: str | None, **options: Any) -> None:
+def evaluate(files: list[Path], to: str | None, labels: list[str], form: str | None, **options: Any) -> None:
     from restyle.evaluation.tables import render
 
-    print(render(restyle.evaluate(files, **options), form or "text"))
+    if form == "latex" and options["per_sentence"]:
+        raise UserError("--per-sentence is printed as --csv or --json.")
+    options["intervals"] |= form == "latex"
+    target = Path(to) if to and all(map(os.path.isfile, to.split("+"))) else to
+    print(render(restyle.evaluate(files, to=target, labels=_meanings(labels), **options), form or "text"))
 
 
 def sweep(params: Path, scheduler: str | None, out: Path | None) -> int:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from restyle.core.card import Card
 from restyle.core.errors import UserError
+from restyle.core.layers import pick_device
 from restyle.core.runs import RunFolder
 from restyle.data.known import read_splits
 from restyle.data.own import summary
@@ -21,6 +22,7 @@ from restyle.experiments.experiment import Experiment
 from restyle.experiments.fitting import Fitter
 from restyle.experiments.leaderboard import Leaderboard, score_published
 from restyle.experiments.parameters import Params
+from restyle.experiments.prompting import RIVAL, SENTIMENTS, Example, Prompted
 from restyle.experiments.sweep import summarise, sweep_metrics
 from restyle.experiments.tuning import rewrite_all
 from restyle.methods.revision.costs import Candidate, Cost
@@ -72,6 +74,7 @@ __all__ = [
     "plot_lines",
     "plot_path",
     "plot_trajectory",
+    "prompted",
     "reviser",
     "rewrite_all",
     "rewrites_table",
@@ -127,6 +130,14 @@ def method(rewrite: Callable[[list[str], str], list[str]], styles: Sequence[str]
 def text_method(rewrite: Callable[[list[str], list[str]], Sequence[str]], styles: Sequence[str]) -> Any:
     """A model from a function of a batch of texts, as they were typed, and the style for each to reach."""
     return TextMethod(rewrite, card=Card({"style": list(styles)}))
+
+
+def prompted(examples: Sequence[Example] = SENTIMENTS, model: str = RIVAL, device: str = "auto") -> Any:
+    """A baseline for any task: a local chat model, shown (source, style, rewrite) for each style."""
+    if not examples or any(isinstance(example, str) or len(example) != 3 for example in examples):
+        raise UserError("Give an example or more for each style: a source, the style, and the rewrite.")
+    styles = sorted({style for _, style, _ in examples})
+    return text_method(Prompted(pick_device(device), model, examples), styles)
 
 
 def benchmark_sentences(task: str, split: str) -> list[str]:

@@ -12,7 +12,7 @@ from restyle.core.errors import UserError
 from restyle.core.options import MAX_WORDS
 from restyle.data.known import read_splits
 from restyle.evaluation.scoring import Benchmark, score
-from restyle.experiments.evaluating import open_judges, task_benchmark
+from restyle.experiments.opening import open_judges, task_benchmark
 from restyle.experiments.tuning import rewrite_all
 from restyle.text.tokens import tokenise
 from restyle.text.wording import overlap

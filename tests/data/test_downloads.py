@@ -12,7 +12,7 @@ from restyle.data import download
 from restyle.data.known import BENCHMARKS
 from restyle.data.lines import read_lines
 from restyle.evaluation import published
-from restyle.experiments.evaluating import task_benchmark
+from restyle.experiments.opening import task_benchmark
 
 CONTENT = b"a line\n" * 100
 BLOB = hashlib.sha1(b"blob 700\0" + CONTENT).hexdigest()

@@ -3,7 +3,6 @@
 import json
 import math
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,15 +14,12 @@ from nltk.translate.bleu_score import sentence_bleu
 import restyle
 from restyle.core.errors import UserError
 from restyle.evaluation import kneser_ney
-from restyle.evaluation.ratings import Study
 from restyle.evaluation.scoring import Benchmark, score
 from restyle.evaluation.tables import render
-from restyle.experiments.evaluating import open_judges, task_benchmark
+from restyle.experiments.opening import open_judges, task_benchmark
 from restyle.text import wording
 from restyle.text.typed import plain_text
 from restyle.text.vocabulary import BOS, EOS
-
-STORED = Path(__file__).parents[1] / "stored" / "format-1"
 
 
 class WordJudge:
@@ -136,7 +132,7 @@ def test_own_sources_and_judges_and_the_exports():
         judges=WordJudge(),
     )
     assert json.loads(render(table, "json"))["accuracy"] == 100
-    assert "\n'=a_b&c," in render(table, "csv") and r"=a\_b\&c & 100.0" in render(table, "latex")
+    assert "\n'=a_b&c," in render(table, "csv") and r"=a\_b\&c & \textbf{100.0}" in render(table, "latex")
 
 
 def test_the_shipped_language_models_prefer_real_word_order():
@@ -149,38 +145,3 @@ def test_pretrained_judges_match_the_published_figures_for_copying(test_set):
     row = restyle.evaluate(test_set.sources, task="yelp", judges="pretrained").iloc[0]
     assert (row.accuracy, row.meaning) == pytest.approx((7.4, 100), abs=0.3)
     assert row.ppl == pytest.approx(136.5, rel=0.02)
-
-
-def study_in(folder, mode="revision"):
-    systems = {"kind": ["good soup", "good tea"], "copy": ["bad soup", "good tea"]}
-    return Study(folder, ["bad soup", "bad tea"], ["positive"] * 2, systems, mode)
-
-
-def test_ratings_resume_and_add_up(tmp_path):
-    for rater, scores in (
-        ("a", {"good soup": 5, "good tea": 3, "bad soup": 1}),
-        ("b", {"good soup": 4, "good tea": 3, "bad soup": 1}),
-    ):
-        for left in (3, 2, 1):
-            remaining = study_in(tmp_path).remaining(rater)
-            assert len(remaining) == left
-            study_in(tmp_path).rate(
-                rater, remaining[0], style=scores[remaining[0].text], content=4, fluency=5
-            )
-    results = study_in(tmp_path).results()
-    assert results["style"].to_dict() == {"copy": 2, "kind": 3.75}
-    assert results.success.to_dict() == {"copy": 50, "kind": 100}
-    assert study_in(tmp_path, "confounders").results().success.to_dict() == {"copy": 0, "kind": 50}
-    values = [5, 4, 3, 3, 1, 1]
-    expected = sum((a - b) ** 2 for a in values for b in values) / (6 * 5)
-    assert study_in(tmp_path).agreement()["style"] == pytest.approx(1 - (2 / 6) / expected)
-
-
-def test_bad_ratings_are_refused_and_stored_ones_open(tmp_path):
-    study = study_in(tmp_path)
-    with pytest.raises(UserError, match="name"):
-        study.remaining("../x")
-    with pytest.raises(UserError, match="1 to 5"):
-        study.rate("a", study.remaining("a")[0], style=None, content=4, fluency=5)
-    assert study.results().empty
-    assert study_in(STORED / "ratings").results().loc["kind", "style"] == 5

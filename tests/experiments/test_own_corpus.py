@@ -10,9 +10,10 @@ import pytest
 
 import restyle
 from restyle.core.errors import UserError
-from restyle.data import own
+from restyle.data import columns
+from restyle.data.columns import Columns
 from restyle.data.new_column import add_column
-from restyle.data.own import Columns, read_corpus
+from restyle.data.own import read_corpus
 from restyle.experiments import own_corpus
 from restyle.experiments.parameters import resolve
 
@@ -114,7 +115,7 @@ def test_bad_files_name_their_cause(tmp_path, content, message):
 
 
 def test_too_many_rows_are_refused(frame, monkeypatch):
-    monkeypatch.setattr(own, "MAX_ROWS", 100)
+    monkeypatch.setattr(columns, "MAX_ROWS", 100)
     with pytest.raises(UserError, match="over 100 rows"):
         read_corpus(frame, COLUMNS)
 

@@ -1,5 +1,6 @@
 """Pretrained models from Hugging Face. They need the `pretrained` extra."""
 
+import sys
 from typing import Any
 
 from restyle.core.errors import UserError
@@ -12,7 +13,9 @@ def hub_model(name: str, kind: str) -> tuple[Any, Any]:
     try:
         import transformers
     except ImportError as error:
-        raise UserError('Pretrained models need an extra: pip install ".[pretrained]"') from error
+        raise UserError(
+            f'Pretrained models need one more package: {sys.executable} -m pip install "transformers>=4.56"'
+        ) from error
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
     try:

@@ -1,5 +1,6 @@
 """Devices, padding, embeddings and the bidirectional reader that the networks share."""
 
+import math
 from collections.abc import Callable, Sequence, Sized
 from typing import Any, NamedTuple
 
@@ -85,10 +86,19 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 
 
 @torch.no_grad()
-def by_length(function: Callable[[list[Any]], Tensor], rows: Sequence[Sized], size: int = 192) -> Tensor:
-    """Apply `function` to batches of like length, and give its results in the order of `rows`."""
+def by_length(
+    function: Callable[[list[Any]], Tensor], rows: Sequence[Sized], size: int = 192, padded: float = math.inf
+) -> Tensor:
+    """Apply `function` to batches of like length, and give its results in the order of `rows`.
+
+    A batch has at most `size` rows, and fewer if its longest row would pad it to over `padded` items.
+    """
     order = sorted(range(len(rows)), key=lambda at: len(rows[at]))
-    batches = ([rows[at] for at in order[start : start + size]] for start in range(0, len(rows), size))
+    batches: list[list[Any]] = []
+    for row in (rows[at] for at in order):
+        if not batches or len(batches[-1]) == size or (len(batches[-1]) + 1) * len(row) > padded:
+            batches.append([])
+        batches[-1].append(row)
     results = torch.cat([function(batch) for batch in batches])
     return results[torch.tensor(order, device=results.device).argsort()]
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,7 +25,7 @@ def bundled(name: str) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{path.name}")
+    scratch = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")  # each writer has its own
     try:
         yield scratch
         with scratch.open("r+b") as written:

@@ -104,7 +104,8 @@ def _shakespeare(split: str) -> list[pd.DataFrame]:
     sides = {}
     for label in ("modern", "original"):
         name = f"shakespeare/{label}.{split}.txt"
-        sides[label] = _stripped(fetch(name, f"{_PLAYS}/{split}.{label}.nltktok", git_blob(_BLOBS[name])))
+        url = f"{_PLAYS}/{'valid' if split == 'dev' else split}.{label}.nltktok"
+        sides[label] = _stripped(fetch(name, url, git_blob(_BLOBS[name])))
     frames = [pd.DataFrame({"text": lines, "english": label}) for label, lines in sides.items()]
     if split == "test":  # the alignment is used to score, and never to train
         for frame, other in zip(frames, reversed(sides.values()), strict=True):

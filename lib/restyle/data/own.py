@@ -1,66 +1,50 @@
 """A user's file, folder or frame as a corpus: labels tidied, duplicates dropped, splits made."""
 
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
-from typing import TypeAlias
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from restyle.core.errors import UserError, listed
 from restyle.core.options import MAX_CHARACTERS
-from restyle.data.corpus import RESERVED
-from restyle.data.lines import stream_lines
-from restyle.data.tables import Table, cell_text, open_table, plain
+from restyle.data.columns import Columns, Source, read_columns
+from restyle.data.corpus import SPLITS, attributes_of
+from restyle.data.folders import SPLIT_NAMES
+from restyle.data.table import meaning_of, plain
 from restyle.text.tokens import fingerprint
 
-MAX_ROWS = 3_000_000
 MAX_STYLES = 20
 FEWEST_OF_A_STYLE = 20  # training rows
 MAX_SOURCES, FEWEST_OF_A_SOURCE = 50, 30  # smaller sources are pooled
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 2000  # of each style, for dev and again for test
-SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
-    ["dev", "development", "val", "valid", "validation"], "dev"
-)
-USUAL_STYLE_COLUMNS = ("style", "label", "sentiment")
-
-Source: TypeAlias = str | Path | pd.DataFrame
-
-
-@dataclass(frozen=True)
-class Columns:
-    text: str | None = None
-    style: str | Sequence[str] | None = None
-    source: str | None = None
-    split: str | None = None
-    reference: str | None = None
-
-    @property
-    def styles(self) -> list[str]:
-        return [self.style] if isinstance(self.style, str) else list(self.style or ())
 
 
 def read_corpus(source: Source, columns: Columns, seed: int = 0) -> pd.DataFrame:
     """`attrs["dropped"]` of the result counts the rows left out, by reason."""
-    wanted = [columns.text or "text", *(columns.styles or USUAL_STYLE_COLUMNS)]
-    with open_source(source, wanted) as table:
-        frame, attributes = _pick(table, columns)
+    frame, attributes = read_columns(source, columns)
+    origin, paired = frame.attrs.pop("name"), "pair" in frame
     dropped: Counter[str] = Counter()
 
     def drop(rows: pd.DataFrame, unwanted: pd.Series, reason: str) -> pd.DataFrame:
+        unwanted = rows.pair.isin(rows.pair[unwanted]) if paired else unwanted
         dropped[reason] += int(unwanted.sum())
         return rows[~unwanted]
+
+    def drop_leaks(rows: pd.DataFrame) -> pd.DataFrame:
+        free = rows.split == "train"
+        return drop(rows, free & rows["print"].isin(rows["print"][~free]), "matches a dev or test line")
 
     frame = drop(frame, frame.text == "", "no text")
     frame = drop(frame, frame.text.str.len() > MAX_CHARACTERS, f"over {MAX_CHARACTERS} characters")
     for name in attributes:
         frame = drop(frame.assign(**{name: _one_spelling(frame[name])}), frame[name] == "", f"no {name}")
+    if columns.labels:
+        frame = frame.assign(**{attributes[0]: _mapped(frame[attributes[0]], columns.labels)})
+        frame = drop(frame, frame[attributes[0]] == "", "with a label that is not mapped")
     if frame.empty:
-        raise UserError(f"{table.name} has no rows with both a text and a style.")
+        raise UserError(f"{origin} has no rows with both a text and a style.")
     for name in attributes:
         _check_styles(frame[name], name)
     frame = frame.assign(split=_given_splits(frame), print=frame.text.map(fingerprint))
@@ -68,90 +52,43 @@ def read_corpus(source: Source, columns: Columns, seed: int = 0) -> pd.DataFrame
         frame["dataset"] = _sources(frame["dataset"])
 
     # A user's own dev and test rows are kept, even where they repeat each other.
-    free = frame.split == "train"
-    frame = drop(frame, free & frame["print"].isin(frame["print"][~free]), "matches a dev or test line")
-    frame = drop(frame, (frame.split == "train") & frame.duplicated(["print", *attributes]), "duplicate")
-    frame = drop(
-        frame, (frame.split == "train") & frame.duplicated("print", keep=False), "same text in several styles"
+    frame = drop_leaks(frame)
+    frame["whole"] = (
+        frame["print"] + " " + frame.references.str[0].map(fingerprint) if paired else frame["print"]
     )
-    corpus = _fill_splits(frame.drop(columns="print").reset_index(drop=True), attributes, seed)
+    frame = drop(frame, (frame.split == "train") & frame.duplicated(["whole", *attributes]), "duplicate")
+    frame = drop(
+        frame, (frame.split == "train") & frame.duplicated("whole", keep=False), "same text in several styles"
+    )
+    frame = drop_leaks(_fill_splits(frame.reset_index(drop=True), attributes, seed))  # pairs can share a half
+    corpus = frame.drop(columns=["print", "whole", "pair"], errors="ignore").reset_index(drop=True)
     corpus.attrs["dropped"] = dict(+dropped)
     return corpus
 
 
+def row_counts(corpus: pd.DataFrame) -> dict[str, dict[str, int]]:
+    """For each style of the first attribute, the number of rows in each split."""
+    counts = pd.crosstab(corpus[next(iter(attributes_of(corpus)))], corpus.split)
+    return counts.reindex(columns=list(SPLITS), fill_value=0).to_dict("index")
+
+
 def summary(corpus: pd.DataFrame) -> str:
-    splits = ", ".join(f"{count:,} {split}" for split, count in corpus.split.value_counts().items())
+    styles = "; ".join(
+        f'"{style}": ' + ", ".join(f"{count:,} {split}" for split, count in counts.items())
+        for style, counts in row_counts(corpus).items()
+    )
     dropped = {reason: count for reason, count in corpus.attrs.get("dropped", {}).items() if count}
     reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
-    return f"{len(corpus):,} rows ({splits}). Dropped {sum(dropped.values()):,}" + (
+    return f"{len(corpus):,} rows ({styles}). Dropped {sum(dropped.values()):,}" + (
         f": {reasons}." if reasons else "."
     )
 
 
-def open_source(source: Source, wanted: Sequence[str]) -> AbstractContextManager[Table]:
-    if isinstance(source, pd.DataFrame):
-        cells = source.astype(object).where(source.notna(), None)
-        return nullcontext(
-            Table("The frame", list(map(str, source.columns)), cells.itertuples(index=False, name=None))
-        )
-    path = Path(source).expanduser()
-    return nullcontext(_folder(path)) if path.is_dir() else open_table(path, wanted)
-
-
-def _folder(path: Path) -> Table:
-    """One file for each style: formal.txt, or formal.train.txt, formal.dev.txt and so on."""
-    files = sorted(file for file in path.iterdir() if file.suffix.lower() == ".txt" and file.name[0] != ".")
-    if not files:
-        raise UserError(f"{path} has no .txt files. A folder needs one for each style, such as formal.txt.")
-
-    def label_and_split(file: Path) -> tuple[str, str]:
-        label, _, split = file.stem.rpartition(".")
-        return (label, split) if label and split.lower() in SPLIT_NAMES else (file.stem, "")
-
-    rows = (
-        (line, *named) for file in files for named in [label_and_split(file)] for line in stream_lines(file)
-    )
-    return Table(
-        str(path),
-        ["text", "label", "split"],
-        (row for row in rows if row[0].strip()),
-        dialect={"split": "split"},
-    )
-
-
-def _pick(table: Table, columns: Columns) -> tuple[pd.DataFrame, list[str]]:
-    usual = [name for name in USUAL_STYLE_COLUMNS if name in map(plain, table.header)]
-    places = {"text": table.column(columns.text or "text", "--text")}
-    attributes = []
-    for name in columns.styles or usual[:1] or ["style"]:
-        place = table.column(name, "--style")
-        attributes.append(f"{name}_label" if name in (*RESERVED, "print") else name)
-        places[attributes[-1]] = place
-    optional = {
-        "dataset": ("--source", columns.source),
-        "references": ("--reference", columns.reference),
-        "split": ("--split", columns.split or table.dialect.get("split")),
-    }
-    places |= {role: table.column(name, flag) for role, (flag, name) in optional.items() if name}
-    if len(set(places.values())) < len(places):
-        raise UserError("One column is named for two purposes. Text, style, source and split must differ.")
-    cells: dict[str, list[str]] = {role: [] for role in places}
-    labels: dict[str, str] = {}  # one copy of each, for millions of rows
-    for row in islice(filter(lambda row: any(map(cell_text, row)), table.rows), MAX_ROWS + 1):
-        for role, at in places.items():
-            cell = cell_text(row[at]).strip() if at < len(row) else ""
-            cells[role].append(
-                " ".join(cell.split()) if role in ("text", "references") else labels.setdefault(cell, cell)
-            )
-    if len(cells["text"]) > MAX_ROWS:
-        raise UserError(f"{table.name} has over {MAX_ROWS:,} rows, which is the limit. Take a sample.")
-    frame = pd.DataFrame(cells, dtype=str)
-    frame = frame[
-        frame.text != cell_text(table.header[places["text"]])
-    ]  # the header again, where files were joined
-    if "references" in frame:
-        frame["references"] = [[text] if text else None for text in frame["references"]]
-    return frame, attributes
+def _mapped(labels: pd.Series, meanings: Mapping[Any, str]) -> pd.Series:
+    found = {label: meaning_of(label, meanings) or "" for label in labels.unique()}
+    if len(labels) and not any(found.values()):
+        raise UserError(f"--map names none of the labels, which are {listed(sorted(found)[:MAX_STYLES])}.")
+    return labels.map(found)
 
 
 def _one_spelling(labels: pd.Series) -> pd.Series:
@@ -170,7 +107,8 @@ def _check_styles(labels: pd.Series, name: str) -> None:
     if len(found) > MAX_STYLES:
         raise UserError(
             f'"{name}" has {len(found):,} different values in {len(labels):,} rows, so it looks like ids or '
-            f"free text, not styles (the limit is {MAX_STYLES}). Name another column with --style."
+            f"free text, not styles (the limit is {MAX_STYLES}). Name another column with --style, "
+            "or group the values with --map."
         )
 
 
@@ -207,8 +145,10 @@ def _fill_splits(corpus: pd.DataFrame, attributes: list[str], seed: int) -> pd.D
     rng, splits = np.random.default_rng(seed), corpus.split.to_numpy(dtype=object, copy=True)
     for split in ("test", "dev"):
         if split not in splits:
-            for rows in corpus.groupby(attributes[0]).indices.values():
+            styles = list(corpus.groupby(attributes[0]).indices.values())
+            for rows in styles[:1] if "pair" in corpus else styles:
                 free = rows[splits[rows] == "train"]
                 size = int(np.clip(HELD_OUT_SHARE * len(rows), 3, MOST_HELD_OUT))
-                splits[rng.choice(free, size, replace=False)] = split
+                chosen = rng.choice(free, size, replace=False)
+                splits[corpus.pair.isin(corpus.pair[chosen]) if "pair" in corpus else chosen] = split
     return corpus.assign(split=splits)

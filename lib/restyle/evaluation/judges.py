@@ -76,7 +76,9 @@ class Judges:
         return [self.vocabulary.encode(tokenise(normalise(text))) for text in texts]
 
     def _run(self, network: nn.Module, rows: list[Ids]) -> np.ndarray:
-        return by_length(lambda batch: network(ended(batch, device_of(network))), rows, 64).cpu().numpy()
+        return (
+            by_length(lambda batch: network(ended(batch, device_of(network))), rows, 64, 8000).cpu().numpy()
+        )
 
     def save(self, folder: Path) -> None:
         storage.write_weights(folder / "weights.safetensors", self.networks)

@@ -12,10 +12,11 @@ import pandas as pd
 import sacrebleu
 
 from restyle.core.errors import UserError
+from restyle.core.options import MAX_CHARACTERS
 from restyle.data.corpus import attributes_of
 from restyle.data.examples import thin
 from restyle.evaluation.judges import Panel
-from restyle.evaluation.metrics import BLEU_FIELDS, METRICS, added, tested
+from restyle.evaluation.metrics import BLEU_FIELDS, CHRF, CHRF_FIELDS, METRICS, added, tested
 from restyle.text import wording
 from restyle.text.nouns import looks_english, nouns
 from restyle.text.tokens import UNSPACED_CHARACTER, tokenise
@@ -134,11 +135,11 @@ def score(
     sources, written = benchmark.tokens, [_tokens(text) for text in outputs]
     if check_order:
         _warn_if_shuffled(name, sources, written)
-    table = pd.DataFrame(judges.measure(outputs)).assign(
+    read, each = [text[:MAX_CHARACTERS] for text in outputs], by_sentence(outputs, benchmark, judges, name)
+    table = pd.DataFrame(judges.measure(read)).assign(
         one=1,
-        hit=[
-            found == wanted for found, wanted in zip(judges.classify(outputs), benchmark.targets, strict=True)
-        ],
+        hit=_hits(read, benchmark, judges) if hasattr(judges, "chance_of") else each["style"] == 1,
+        **each,
         overlap=list(map(wording.overlap, sources, written)),
         copy=list(map(wording.only_copies, sources, written)),
         adds=list(map(wording.only_adds_at_ends, sources, written)),
@@ -147,26 +148,50 @@ def score(
         ],
         **_bleu_counts("self_bleu", outputs, [[text] for text in benchmark.sources]),
         **_asked_for(benchmark, outputs, written),
-        **{f"added {name}": list(map(each, benchmark.sources, outputs)) for name, each in added().items()},
+        **{
+            f"added {name}": list(map(metric, benchmark.sources, outputs)) for name, metric in added().items()
+        },
     )
     table["paper_ppl"] = np.exp(table["surprise"] / table["tokens"].clip(lower=1))
     if "fluent" in table:
         table["success"] = table["hit"] & table["fluent"] & (table["overlap"] >= CONTENT_KEPT)
-    if hasattr(judges, "similarity"):
-        table["meaning"] = judges.similarity(benchmark.sources, outputs)
     if benchmark.confounders and "category" in getattr(judges, "attributes", ()):
-        table["kept"] = np.equal(judges.classify(outputs, "category"), benchmark.confounders)  # type: ignore[call-arg]
+        table["kept"] = np.equal(judges.classify(read, "category"), benchmark.confounders)  # type: ignore[call-arg]
     elif benchmark.confounders and set(benchmark.confounders) <= {".", "!"}:
         table["kept"] = [
             words[-1:] == [mark] for words, mark in zip(written, benchmark.confounders, strict=True)
         ]
+    return Scores(table, signature_of(benchmark, judges))
+
+
+def by_sentence(outputs: list[str], benchmark: Benchmark, judges: Any, name: str) -> dict[str, np.ndarray]:
+    """From 0 to 1, whichever scores of one rewrite these judges can give."""
+    if long := [at for at, text in enumerate(outputs, 1) if len(text) > MAX_CHARACTERS]:
+        warnings.warn(
+            f"Line {long[0]} of {name} is long. Judges read only {MAX_CHARACTERS:,} characters of a line.",
+            stacklevel=2,
+        )
+    sources, read = ([text[:MAX_CHARACTERS] for text in side] for side in (benchmark.sources, outputs))
+    sure = not hasattr(judges, "chance_of")
+    found = {
+        "style": 1.0 * _hits(read, benchmark, judges) if sure else judges.chance_of(read, benchmark.targets)
+    }
+    if hasattr(judges, "similarity"):
+        found["meaning"] = judges.similarity(sources, read)
+    return {name: np.asarray(values, float).clip(0, 1) for name, values in found.items()}
+
+
+def signature_of(benchmark: Benchmark, judges: Panel) -> str:
     references = max(map(len, benchmark.references or [[]]))
-    signature = (
-        f"data:{benchmark.name}|n:{len(outputs)}|refs:{references}"
+    return (
+        f"data:{benchmark.name}|n:{len(benchmark.sources)}|refs:{references}"
         f"|judges:{getattr(judges, 'name', type(judges).__name__)}"
         f"|norm:lower+numbers+clitics|bleu:4-gram,13a,sacrebleu-{sacrebleu.__version__}"
     )
-    return Scores(table, signature)
+
+
+def _hits(texts: list[str], benchmark: Benchmark, judges: Panel) -> np.ndarray:
+    return np.array([a == b for a, b in zip(judges.classify(texts), benchmark.targets, strict=True)])
 
 
 def _asked_for(benchmark: Benchmark, outputs: Sequence[str], written: list[list[str]]) -> dict[str, Any]:
@@ -187,6 +212,11 @@ def _asked_for(benchmark: Benchmark, outputs: Sequence[str], written: list[list[
             for words, its in zip(written, references, strict=True)
         ]
         columns |= _bleu_counts("bleu", outputs, references)
+        counts = [
+            CHRF.counts(wording.normalise(text) if its else "", list(map(wording.normalise, its or [""])))
+            for text, its in zip(outputs, references, strict=True)
+        ]
+        columns |= dict(zip(CHRF_FIELDS, np.array(counts).T, strict=True))
     if benchmark.keywords:
         keywords = [" ".join(_tokens(keyword)) for keyword in benchmark.keywords]
         columns["key"] = [

@@ -23,9 +23,9 @@ from restyle.core.model import Model
 from restyle.data.known import read_splits
 from restyle.data.pairs import families, read_pairs
 from restyle.evaluation.scoring import Benchmark, score
-from restyle.experiments.evaluating import open_judges
 from restyle.experiments.experiment import Experiment
 from restyle.experiments.loading import load
+from restyle.experiments.opening import open_judges
 from restyle.experiments.prompting import Prompted
 from restyle.experiments.tuning import rewrite_all
 from restyle.methods.revision.backbones.t5.model import blank

@@ -1,27 +1,23 @@
 """`restyle.evaluate`: score anyone's outputs."""
 
 import os
-import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from restyle.core import storage
 from restyle.core.errors import UserError, listed
 from restyle.core.options import resolve_targets
-from restyle.core.runs import RunFolder
-from restyle.data.download import cache_folder
-from restyle.data.known import TASKS, load_task, read_splits, tasks_with
-from restyle.data.lines import read_lines
+from restyle.data.known import tasks_with
+from restyle.data.outputs import Written, parts_of, plain_lines, read_written
+from restyle.data.table import Layout, meaning_of
 from restyle.evaluation.judges import Judges, Panel
 from restyle.evaluation.metrics import tested
 from restyle.evaluation.pretrained import PretrainedJudges
-from restyle.evaluation.scoring import Benchmark, score
-from restyle.experiments.fitting import Fitter
-from restyle.experiments.parameters import Params
+from restyle.evaluation.scoring import Benchmark, by_sentence, score, signature_of
+from restyle.experiments.opening import open_judges, run_benchmark, task_benchmark
 
 Outputs = str | Path | Sequence[str]
 
@@ -33,36 +29,62 @@ def evaluate(
     run: str | Path | None = None,
     sources: Outputs | None = None,
     to: Any = None,
-    references: Outputs | Sequence[Sequence[str]] | None = None,
+    references: Outputs | Sequence[Path] | Sequence[Sequence[str]] | None = None,
     judges: Panel | str | Path | None = None,
+    style_judge: str | None = None,
+    labels: Mapping[Any, str] | None = None,
     intervals: bool = False,
     paired: bool = False,
+    per_sentence: bool = False,
+    columns: Sequence[str | int] | None = None,
+    encoding: str = "utf-8",
+    header: bool = True,
 ) -> pd.DataFrame:
-    """A row of metrics for each system. docs/evaluation.md defines them.
+    """A row of metrics for each system, or with `per_sentence` for each rewrite. See docs/evaluation.md.
 
     `outputs` is a file, a list of files, a list of rewrites, or a mapping from names to either.
     They answer the test set of a `task` or a `run`, or else `sources`, which were to become the
-    style `to` (one label, or one for each). `references` has one or several for each source.
+    style `to` (one label, one for each, or a Path). `references` has one or several for each source.
     `judges` replaces the task's: "pretrained", a task, a run folder, or an object of your own.
-    `paired` tests every system against the first.
+    `style_judge` is a Hugging Face classifier, and `labels` renames its labels and those of `to`.
+    `paired` tests every system against the first. `columns` picks the source and rewrite of a table.
     """
     if task and run:
         raise UserError("Give a task or a run, not both.")
     if task is not None and task not in tasks_with("scored"):
         raise UserError(f'Unknown task "{task}". The tasks are {listed(tasks_with("scored"))}.')
-    systems = _systems(outputs)
-    origin = task or (run and Path(run))
-    if sources is None and not origin:
-        raise UserError("Say what the outputs answer: a task, a run, or sources.")
-    if sources is None:
-        benchmark = task_benchmark(task) if task else _run_benchmark(Path(run or ""))
-        for name, lines in systems.items():  # before any judge has to train
-            benchmark.one_for_each(lines, name)
+    if style_judge and judges not in (None, "pretrained"):
+        raise UserError("A style judge is one of the pretrained judges, so it cannot go with others.")
+    layout, origin = Layout(encoding, header), task or (run and Path(run))
+    written = {name: _written(given, columns, layout) for name, given in _systems(outputs).items()}
+    if sources is None and origin:
+        benchmark = task_benchmark(task) if task else run_benchmark(Path(run or ""))
+    else:
+        own = next(iter(written.values())).sources if sources is None else _sources(sources, columns, layout)
+        if own is None:
+            raise UserError("Say what the outputs answer: a task, a run, or sources.")
+        benchmark = Benchmark("own", own, _targets(to, len(own), labels or {}, layout))
+    if references is not None:
+        benchmark = replace(benchmark, references=_references(references, benchmark, columns, layout))
+    systems = {  # before any judge has to train
+        name: benchmark.one_for_each(its.answering(benchmark.sources), name) for name, its in written.items()
+    }
+    if style_judge or judges == "pretrained":
+        judges = PretrainedJudges(style_judge, labels)
     panel = open_judges(judges or origin)
-    if sources is not None:
-        benchmark = _own_benchmark(_lines(sources), to, references, panel)
-    if isinstance(panel, PretrainedJudges) and not set(benchmark.targets) <= {"negative", "positive"}:
-        raise UserError('The pretrained judge knows the styles "negative" and "positive" only.')
+    benchmark = replace(benchmark, targets=_as_judges_spell(benchmark.targets, panel))
+    table = (
+        _by_sentence(systems, benchmark, panel)
+        if per_sentence
+        else _by_system(systems, benchmark, panel, intervals, paired)
+    )
+    table.attrs["signature"] = signature_of(benchmark, panel)
+    return table
+
+
+def _by_system(
+    systems: dict[str, list[str]], benchmark: Benchmark, panel: Any, intervals: bool, paired: bool
+) -> pd.DataFrame:
     scored = {name: score(lines, benchmark, panel, name, check_order=True) for name, lines in systems.items()}
     first = next(iter(scored.values()))
     rows = {
@@ -71,95 +93,91 @@ def evaluate(
         for name, scores in scored.items()
     }
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("system")
-    if isinstance(panel, Judges):
-        table["judge_accuracy"] = panel.held_out_accuracy
-    table.attrs["signature"] = first.signature
-    return table
+    return table.assign(judge_accuracy=panel.held_out_accuracy) if isinstance(panel, Judges) else table
 
 
-def task_benchmark(task: str) -> Benchmark:
-    return Benchmark.of(task, read_splits(task, ("test",)), "test")
+def _by_sentence(systems: dict[str, list[str]], benchmark: Benchmark, panel: Any) -> pd.DataFrame:
+    asked = {
+        "line": range(1, len(benchmark.sources) + 1),
+        "source": benchmark.sources,
+        "target": benchmark.targets,
+    }
+    tables = [
+        pd.DataFrame(
+            {"system": name, **asked, "rewrite": lines, **by_sentence(lines, benchmark, panel, name)}
+        )
+        for name, lines in systems.items()
+    ]
+    return pd.concat(tables, ignore_index=True)
 
 
-def store_benchmark(folder: Path, benchmark: Benchmark, shipped_judges: bool = False) -> None:
-    """So that `evaluate` can score against a run without its data."""
-    storage.write_record(
-        folder / "test.json", {"benchmark": asdict(benchmark), "shipped_judges": shipped_judges}
+def _are_files(given: Any) -> bool:
+    return bool(len(given)) and all(
+        isinstance(item, Path) or (isinstance(item, str) and all(map(os.path.isfile, parts_of(item))))
+        for item in given
     )
 
 
-def open_judges(origin: Any) -> Any:
-    if not isinstance(origin, str | Path):
-        if origin is None:
-            raise UserError('Name the judges: "yelp", "pretrained", a run folder or your own.')
-        return origin
-    if origin == "pretrained":
-        return PretrainedJudges()
-    if origin in tasks_with("judges"):
-        return Judges.open(storage.PRETRAINED / TASKS[str(origin)].judges)
-    if origin in tasks_with("scored"):
-        folder, corpus = RunFolder(cache_folder() / "judges" / origin), load_task(str(origin))
-        if not (folder.path / "judges" / "judges.json").exists():
-            print(
-                f"Training the {origin} judges, once: a few minutes. They are kept in {folder.path}.",
-                file=sys.stderr,
-            )
-        return Fitter(folder, Params(overwrite=True)).judges(corpus)
-    run = Path(origin)
-    if (run / "judges").is_dir():
-        return Judges.open(run / "judges")
-    if (record := _test_record(run))["shipped_judges"]:
-        return open_judges(record["benchmark"]["name"].rpartition("-")[0])
-    raise UserError(f"{run} has no judges.")
+def _systems(outputs: Any) -> dict[str, Any]:
+    if isinstance(outputs, Mapping):
+        return {str(name): given for name, given in outputs.items()}
+    given = [outputs] if isinstance(outputs, str | Path) else list(outputs)
+    if not (isinstance(outputs, str) or _are_files(given)):
+        return {"outputs": [str(item) for item in given]}
+    names = [
+        "+".join(Path(part).name for part in parts) if len(parts) > 1 else Path(parts[0]).stem
+        for parts in map(parts_of, given)
+    ]
+    return {
+        name if names.count(name) == 1 else str(path): path for name, path in zip(names, given, strict=True)
+    }
 
 
-def _test_record(run: Path) -> dict[str, Any]:
-    if not (run / "test.json").exists():
-        raise UserError(f"{run} is not a finished run folder: it has no test.json.")
-    return storage.read_record(run / "test.json")
+def _written(given: Any, columns: Any, layout: Layout) -> Written:
+    return read_written(given, columns, layout) if isinstance(given, str | Path) else Written(list(given))
 
 
-def _run_benchmark(run: Path) -> Benchmark:
-    with storage.reading(run / "test.json"):
-        return Benchmark(**_test_record(run)["benchmark"])
+def _sources(given: Any, columns: Any, layout: Layout) -> list[str]:
+    found = _written(given, columns, layout)
+    lines = found.sources or found.texts
+    while isinstance(given, str | Path) and lines and not lines[-1].strip():
+        lines.pop()
+    return lines
 
 
-def _own_benchmark(sources: list[str], to: Any, references: Any, panel: Any) -> Benchmark:
-    if to is None or not sources:
+def _targets(to: Any, count: int, labels: Mapping[Any, str], layout: Layout) -> list[Any]:
+    if to is None or not count:
         raise UserError("With sources of your own, give at least one, and the style `to` that was asked for.")
-    targets = [to] * len(sources) if isinstance(to, str | int) else list(to)
+    if isinstance(to, Path):
+        to = [line.strip() for line in plain_lines(to, layout) if line.strip()]
+    targets = [to] * count if isinstance(to, str | int) else list(to)
+    _one_for_each("to", targets, count)
+    return [meaning_of(target, labels) or target for target in targets]
+
+
+def _references(given: Any, benchmark: Benchmark, columns: Any, layout: Layout) -> list[list[str]]:
+    given = [Path(given)] if isinstance(given, str | Path) else list(given)
+    if _are_files(given):
+        files = [
+            benchmark.one_for_each(
+                read_written(path, columns, layout).answering(benchmark.sources), str(path)
+            )
+            for path in given
+        ]
+        given = [[line for line in its if line.strip()] for its in zip(*files, strict=True)]
+    _one_for_each("references", given, len(benchmark.sources))
+    return [[its] if isinstance(its, str) else list(its) for its in given]
+
+
+def _one_for_each(name: str, given: list[Any], count: int) -> None:
+    if len(given) != count:
+        raise UserError(
+            f"{name} has {len(given)} entries for {count} sources. Give one entry for each source."
+        )
+
+
+def _as_judges_spell(targets: list[Any], panel: Any) -> list[Any]:
     if isinstance(panel, Judges):
         first = dict([next(iter(panel.attributes.items()))])
-        targets = [label for target in targets for label in resolve_targets(target, first).values()]
-    if references is not None:
-        references = [[its] if isinstance(its, str) else list(its) for its in _lines(references)]
-    for name, given in (("to", targets), ("references", references)):
-        if given is not None and len(given) != len(sources):
-            raise UserError(
-                f"{name} has {len(given)} entries for {len(sources)} sources. Give one entry for each source."
-            )
-    return Benchmark("own", sources, targets, references)
-
-
-def _lines(given: Any) -> list[Any]:
-    if not isinstance(given, str | Path):
-        return list(given)
-    if given != "-" and not Path(given).is_file():
-        raise UserError(f"{given} does not exist.")
-    return read_lines(given)
-
-
-def _systems(outputs: Any) -> dict[str, list[str]]:
-    if isinstance(outputs, Mapping):
-        return {str(name): _lines(given) for name, given in outputs.items()}
-    given = [outputs] if isinstance(outputs, str | Path) else list(outputs)
-    files = isinstance(outputs, str) or (
-        given and all(isinstance(item, Path) or os.path.isfile(item) for item in given)
-    )
-    if not files:
-        return {"outputs": [str(item) for item in given]}
-    stems = [Path(path).stem for path in given]
-    return {
-        stem if stems.count(stem) == 1 else str(path): _lines(path)
-        for stem, path in zip(stems, given, strict=True)
-    }
+        return [label for target in targets for label in resolve_targets(target, first).values()]
+    return panel.spelling_of(targets) if isinstance(panel, PretrainedJudges) else targets

@@ -21,9 +21,9 @@ from restyle.evaluation.judges import Judges
 from restyle.evaluation.metrics import added
 from restyle.evaluation.pretrained import PretrainedJudges
 from restyle.evaluation.scoring import Benchmark, Scores, score
-from restyle.experiments.evaluating import open_judges, store_benchmark
 from restyle.experiments.fitting import Fitter, as_asked
 from restyle.experiments.loading import load
+from restyle.experiments.opening import open_judges, store_benchmark
 from restyle.experiments.parameters import variants_of
 from restyle.experiments.tuning import rewrite_all
 from restyle.methods.material import Material

@@ -13,8 +13,9 @@ from restyle.data.lines import read_lines
 from restyle.evaluation.metrics import added, tested
 from restyle.evaluation.published import catalogue, published_outputs
 from restyle.evaluation.scoring import score
-from restyle.experiments.evaluating import evaluate, task_benchmark
+from restyle.experiments.evaluating import evaluate
 from restyle.experiments.experiment import Experiment
+from restyle.experiments.opening import task_benchmark
 
 COLUMNS = ["accuracy", "bleu", "g", "self_bleu", "overlap", "ppl", "adds_at_ends"]
 PRETRAINED = ["pretrained_accuracy", "pretrained_g", "pretrained_ppl"]

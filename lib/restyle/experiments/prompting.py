@@ -1,17 +1,19 @@
-"""What a user would try instead: a small chat model, shown four pairs."""
+"""What a user would try instead: a small chat model, shown a few pairs."""
 
 import copy
 from collections.abc import Sequence
 
 import torch
 
+from restyle.core.errors import UserError
 from restyle.core.hub import hub_model
 from restyle.core.layers import has_bfloat16
 from restyle.text.typed import plain_text
 
 RIVAL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-TASK = "Rewrite each review sentence with the sentiment asked for. Change as little as you can."
-SHOWN = [
+TASK = "Rewrite each {} asked for. Change as little as you can."
+Example = tuple[str, str, str]  # a source, the style asked for, and its rewrite
+SENTIMENTS = [
     (
         "we waited an hour and the fries were cold.",
         "positive",
@@ -31,11 +33,18 @@ BATCH = 48
 class Prompted:
     """Greedy, with the examples read once and cached, and in bfloat16 where the device computes in it."""
 
-    def __init__(self, device: torch.device, name: str = RIVAL) -> None:
+    def __init__(
+        self, device: torch.device, name: str = RIVAL, examples: Sequence[Example] = SENTIMENTS
+    ) -> None:
         self.tokeniser, model = hub_model(name, "AutoModelForCausalLM")
         self.model = model.to(device, torch.bfloat16 if has_bfloat16(device) else torch.float32)
-        self.chat = [{"role": "system", "content": TASK}]
-        for source, style, rewrite in SHOWN:
+        if not self.tokeniser.chat_template:
+            raise UserError(f"{name} is not a chat model: it has no chat template.")
+        task = TASK.format(
+            "review sentence with the sentiment" if examples is SENTIMENTS else "text in the style"
+        )
+        self.chat = [{"role": "system", "content": task}]
+        for source, style, rewrite in examples:
             self.chat += [_asking(source, style), {"role": "assistant", "content": rewrite}]
         self.prefix = self._ids([])
         with torch.no_grad():

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -129,7 +130,7 @@ def _client(scheduler: str | None, runs: int) -> Iterator[Any]:
     try:
         from distributed import Client, LocalCluster
     except ImportError as error:
-        raise UserError('Sweeps need an extra: pip install ".[sweep]"') from error
+        raise UserError(f'Sweeps need Dask: {sys.executable} -m pip install "dask[distributed]"') from error
     if scheduler:
         try:
             client = Client(scheduler, timeout=15)

@@ -7,8 +7,9 @@ import ipywidgets as widgets
 from IPython.display import display
 
 from restyle.core.errors import UserError
-from restyle.data.own import USUAL_STYLE_COLUMNS, open_source
-from restyle.data.tables import KINDS, cell_text, plain
+from restyle.data.columns import USUAL_STYLE_COLUMNS, open_source
+from restyle.data.formats import KINDS
+from restyle.data.table import cell_text, plain
 from restyle.experiments.auditing import audit
 from restyle.methods.confounders.audit import Audit
 from restyle.views.html import Html, block, frame_table, paragraph
@@ -114,7 +115,7 @@ class CorpusPanel(Panel):
                     minutes=self.minutes.value,
                     **self.chosen(*USUAL_NAMES),
                 )
-                display(Playground(self.model, self.model._notes["map"][0][0]))
+                display(Playground(self.model, self.model.card.examples[0][0]))
                 return
             except UserError as error:
                 failure = error

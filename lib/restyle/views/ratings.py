@@ -4,14 +4,9 @@ import ipywidgets as widgets
 
 from restyle.core.errors import UserError
 from restyle.evaluation.ratings import CRITERIA, Item, Study
+from restyle.evaluation.sheets import NO, QUESTIONS, YES, spelt
 from restyle.views.html import block, paragraph
 from restyle.views.panel import Panel
-
-QUESTIONS = {
-    "style": "Does it have the target style?",
-    "content": "Does it keep the rest of the meaning?",
-    "fluency": "Is it natural language?",
-}
 
 
 class RatingPanel(Panel):
@@ -23,13 +18,14 @@ class RatingPanel(Panel):
             description="your name", continuous_update=False, placeholder="the same name resumes"
         )
         self.question = widgets.HTML()
-        look = {"button_width": "3em"}
+        reading = study.mode == "reading"
+        options = {"yes": YES, "no": NO} if reading else [1, 2, 3, 4, 5]
         self.scales = {
-            name: widgets.ToggleButtons(options=[1, 2, 3, 4, 5], value=None, description=name, style=look)
+            name: widgets.ToggleButtons(options=options, value=None, style={"button_width": "3.5em"})
             for name in CRITERIA
         }
         rows = [
-            widgets.HBox([scale, widgets.Label(f"{QUESTIONS[name]} 1 is worst, 5 is best.")])
+            widgets.VBox([widgets.Label(QUESTIONS[name] + " 5 is best." * (not reading)), scale])
             for name, scale in self.scales.items()
         ]
         save = self.button("Save and go on", self.save, button_style="primary")
@@ -47,13 +43,15 @@ class RatingPanel(Panel):
         self.item = item = remaining[0]
         self.question.value = block(
             paragraph(f"{len(remaining)} to go. Target style: {item.target}", "quiet"),
-            paragraph(f"Input: {item.source}"),
-            paragraph(item.text, "big"),
+            paragraph(f"Input: {spelt(item.source)}"),
+            paragraph(spelt(item.text), "big"),
         )
 
     def save(self) -> None:
         if self.item is None:
             raise UserError("There is nothing to rate. Enter your name first.")
+        if any(scale.value is None for scale in self.scales.values()):
+            raise UserError("Answer all three questions.")
         self.study.rate(
             self.rater.value, self.item, **{name: scale.value for name, scale in self.scales.items()}
         )

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,14 @@ import pandas as pd
 from restyle.core import storage
 from restyle.core.errors import UserError
 from restyle.core.runs import RunFolder
+from restyle.data.columns import Columns, Source
 from restyle.data.examples import training_set
-from restyle.data.own import Columns, Source, read_corpus, summary
+from restyle.data.own import read_corpus, summary
+from restyle.data.table import Layout
 from restyle.evaluation.judges import Judges
 from restyle.evaluation.scoring import Benchmark, score
-from restyle.experiments.evaluating import store_benchmark
 from restyle.experiments.fitting import Fitter
+from restyle.experiments.opening import store_benchmark
 from restyle.experiments.own_corpus import chosen_for, verdict_on
 from restyle.experiments.parameters import Params, resolve
 from restyle.experiments.tuning import rewrite_all
@@ -38,6 +40,10 @@ def train(
     source: str | None = None,
     split: str | None = None,
     reference: str | None = None,
+    pairs: Sequence[str] | None = None,
+    labels: Mapping[Any, str] | None = None,
+    encoding: str = "utf-8",
+    header: bool = True,
     method: str = "reviser",
     recipe: str | None = None,
     minutes: float | None = None,
@@ -74,7 +80,8 @@ def train(
             f"{out} is not a run folder, and has files that training would replace. Choose another."
         )
 
-    corpus = read_corpus(path, Columns(text, style, source, split, reference), seed)
+    columns = Columns(text, style, source, split, reference, pairs, labels, Layout(encoding, header))
+    corpus = read_corpus(path, columns, seed)
     _say(summary(corpus))
     name = (recipe or "best") if method == "reviser" else "guided"
     params = resolve(chosen_for(corpus, given, folder.inputs(f"models/{name}")) | given)

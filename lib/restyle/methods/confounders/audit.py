@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
 from restyle.data.examples import thin, training_set
-from restyle.data.own import summary
+from restyle.data.own import row_counts, summary
 from restyle.methods.config import SCREEN_THRESHOLD
 from restyle.methods.confounders.screen import presence, require_variation, screen
 from restyle.text.tokens import tokenise
@@ -37,6 +37,7 @@ class Audit:
     naive: dict[str, float]  # percentages; see `_naive_classifier`
     recommendation: str
     limits: str
+    rows: dict[str, dict[str, int]]  # for each style, the number in each split
 
     @property
     def style_words(self) -> list[str]:
@@ -56,6 +57,7 @@ class Audit:
             "summary": self.summary,
             "recommendation": self.recommendation,
             "limits": self.limits,
+            "rows": self.rows,
         }
 
     @property
@@ -121,7 +123,8 @@ def audit_corpus(corpus: pd.DataFrame) -> Audit:
         if sourced
         else "With no source column it cannot tell topic from style: read the style words yourself."
     )
-    return Audit(summary(corpus), words, habits, naive, _recommend(naive, habits, sourced), limits)
+    advice = _recommend(naive, habits, sourced)
+    return Audit(summary(corpus), words, habits, naive, advice, limits, row_counts(corpus))
 
 
 def _examples(rows: pd.DataFrame, attribute: str, words: pd.DataFrame) -> list[str]:
