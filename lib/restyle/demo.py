@@ -23,9 +23,7 @@ def main() -> None:
     os.environ["PLOTLY_RENDERER"] = "notebook"
     execute(storage.bundled("notebooks") / executed.name, executed, {})
     # Nothing on the page needs the scripts that nbconvert would fetch from the web.
-    exporter = HTMLExporter(
-        exclude_input_prompt=True, exclude_output_prompt=True, require_js_url="", mathjax_url=""
-    )
+    exporter = HTMLExporter(exclude_input=True, exclude_output_prompt=True, require_js_url="", mathjax_url="")
     storage.write_text(
         executed.with_name("report.html"), exporter.from_notebook_node(nbformat.read(executed, 4))[0]
     )

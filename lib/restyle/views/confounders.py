@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import ipywidgets as widgets
-import plotly.graph_objects as go
 import torch
 from torch import nn
 
@@ -12,10 +11,12 @@ from restyle.core.layers import device_of, ended
 from restyle.core.model import Model
 from restyle.text.tokens import tokenise
 from restyle.text.vocabulary import UNK, Vocabulary
-from restyle.views.html import Html, block, safe, table
+from restyle.views.controls import SLIDERS
+from restyle.views.drawing import latent_picture
+from restyle.views.html import Html, block, paragraph, safe, table
 from restyle.views.panel import WIDE, Panel, explained
 from restyle.views.paths import LatentMap, plot_path
-from restyle.views.playground import SLIDERS, describe
+from restyle.views.verdict import describe
 
 TINTS = ("213, 94, 0", "0, 114, 178")
 
@@ -56,18 +57,27 @@ class ConfounderPanel(Panel):
             deconfounded.sliders().hold, min=0, max=5, step=0.1, description="hold", continuous_update=False
         )
         self.map = LatentMap(deconfounded, confounder=True)
-        self.result, self.figure = widgets.HTML(), go.FigureWidget(self.map.figure())
+        self.result, self.picture = widgets.HTML(), widgets.HTML()
         hold = explained(self.hold, SLIDERS["hold"][-1])
-        self.widget = widgets.VBox([self.text, self.style, hold, self.error, self.result, self.figure])
+        self.widget = widgets.VBox([self.text, self.style, hold, self.error, self.result, self.picture])
         self.watch(self.update, self.text, self.style, self.hold)
         self.update()
 
+    @property
+    def figure(self) -> Any:
+        return plot_path(self.deconfounded, self.rewrite, confounder=True)
+
     def update(self) -> None:
-        self.rewrite = self.deconfounded.transfer(self.text.value, self.style.value, hold=self.hold.value)
-        naive = self.naive.transfer(self.text.value, self.style.value)
-        self.comparison = table(["naive", "deconfounded"], [[describe(naive), describe(self.rewrite)]])
+        self.result.value = self.picture.value = ""
+        asked = {"to": self.style.value}
+        held = asked | {"hold": self.hold.value}
+        self.rewrite = self.deconfounded.transfer(self.text.value, **held)
+        naive = describe(self.naive.transfer(self.text.value, **asked), self.naive, asked)
+        self.comparison = table(
+            ["naive", "deconfounded"], [[naive, describe(self.rewrite, self.deconfounded, held)]]
+        )
         self.result.value = block(self.comparison)
-        self.map.draw(self.figure, self.rewrite)
+        self.picture.value = block(latent_picture(self.map, self.rewrite.steps))
 
     def still(self) -> list[Any]:
-        return [self.comparison, plot_path(self.deconfounded, self.rewrite, confounder=True)]
+        return [paragraph(self.text.value, "quiet"), self.comparison, self.figure]

@@ -12,11 +12,21 @@ STYLE = """<style>
 .restyle {line-height: 1.45; overflow-wrap: anywhere}
 .restyle ins {background: #cdeedd; color: #0b3d26; text-decoration: none; border-radius: 3px}
 .restyle del {background: #fbdcd3; color: #6b2412; border-radius: 3px}
-.restyle .big {font-size: 1.5em; margin: .15em 0} .restyle .quiet {opacity: .7; font-size: .9em}
+.restyle .big {font-size: 1.35em; margin: .15em 0} .restyle .quiet {opacity: .7; font-size: .9em}
 .restyle .warn {border-left: 4px solid #e69f00; padding: .2em .6em; margin: .3em 0}
-.restyle table {border-collapse: collapse} .restyle th {font-weight: 600}
+.restyle table {border-collapse: collapse} .restyle th {font-weight: 600; overflow-wrap: normal}
 .restyle td, .restyle th {border-bottom: 1px solid #8884; padding: .25em .7em; text-align: left}
 .restyle code {user-select: all; white-space: pre-wrap}
+.restyle .ladder {margin-bottom: .5em} .restyle .ladder td {padding: .15em .3em; vertical-align: top}
+.restyle .ladder td:not(:last-child) {white-space: nowrap}
+.restyle .chosen {font-weight: 600} .restyle .beyond {opacity: .55}
+.restyle .map {position: relative; height: 160px; border: 1px solid #8884}
+.restyle .map svg {width: 100%; height: 100%; fill: none; stroke: currentColor; stroke-linecap: round}
+.restyle .map path {vector-effect: non-scaling-stroke} .restyle .dots {stroke-width: 4; opacity: .4}
+.restyle .stop {position: absolute; transform: translate(-50%, -50%); line-height: 1; cursor: default}
+.restyle .stop b {color: #e69f00; font-size: 1.6em} .restyle .stop:hover + .tip {display: block}
+.restyle .tip {display: none; position: absolute; inset: 0 0 auto; z-index: 1; padding: .2em .4em;
+  pointer-events: none; background: var(--jp-layout-color2, #eee)}
 </style>"""
 
 

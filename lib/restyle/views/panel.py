@@ -56,7 +56,7 @@ class Panel:
 
 def explained(control: widgets.Widget, hint: str) -> widgets.Widget:
     control.layout.width = "95%"
-    note = widgets.HTML(block(paragraph(hint, "quiet")), layout=widgets.Layout(margin="0 12px 4px 88px"))
+    note = widgets.HTML(block(paragraph(hint, "quiet")), layout=widgets.Layout(margin="-4px 0 2px 88px"))
     return widgets.VBox([control, note])
 
 

@@ -10,6 +10,17 @@ from restyle.core.rewrite import Rewrite
 from restyle.views.figures import label, styled
 
 LEGEND = {"orientation": "h", "y": -0.2}
+STAR = {
+    "name": "rewrite",
+    "mode": "markers",
+    "marker": {"size": 16, "symbol": "star", "color": "#f0c000", "line": {"width": 1}},
+}
+PROGRESS = {
+    "p_target": "style, read from z",
+    "p_text": "style, read from the text",
+    "p_length": "length",
+    "p_keywords": "keywords",
+}
 
 
 class LatentMap:
@@ -20,8 +31,13 @@ class LatentMap:
 
     def __init__(self, model: Any, *, confounder: bool = False) -> None:
         self.model, self.confounder = model, confounder
-        self.texts, self.styles = map(np.array, zip(*model.card.examples, strict=True))
-        self.latents = latents = model.encode(self.texts.tolist()).cpu().numpy()
+        self.axis_names = (
+            ("style (log-odds)", "confounder (log-odds)")
+            if confounder
+            else ("style", "largest other variation")
+        )
+        texts, self.styles = map(np.array, zip(*model.card.examples, strict=True))
+        self.latents = latents = model.encode(texts.tolist()).cpu().numpy()
         self.centre = latents.mean(axis=0)
         means = np.stack([latents[self.styles == style].mean(axis=0) for style in np.unique(self.styles)])
         across = _main_axis(means - means.mean(axis=0))
@@ -36,89 +52,41 @@ class LatentMap:
         logits = [predictors.attributes[0].predict(points), predictors.confounder(points)]
         return torch.stack([each[:, -1] - each[:, 0] for each in logits], dim=1).cpu().numpy()
 
-    def figure(self) -> go.Figure:
-        """Real sentences, and two empty traces for `draw` to fill."""
-        figure, points = go.Figure(), self.project(self.latents)
-        for style in np.unique(self.styles):
-            own = self.styles == style
-            figure.add_scatter(
-                x=points[own, 0], y=points[own, 1], text=list(map(label, self.texts[own])), name=label(style),
-                mode="markers", marker={"size": 5, "opacity": 0.35}, hoverinfo="text",
-            )  # fmt: skip
-        figure.add_scatter(
-            name="path", mode="lines+markers", line={"color": "#222"}, marker={"size": 7}, hoverinfo="text"
-        )
-        figure.add_scatter(
-            name="rewrite",
-            mode="markers",
-            marker={"size": 17, "symbol": "star", "color": "#f0c000", "line": {"width": 1}},
-            hoverinfo="text",
-        )
-        x, y = (
-            ("style (log-odds)", "confounder (log-odds)")
-            if self.confounder
-            else ("style axis", "largest other variation")
-        )
-        return styled(
-            figure, "The path through the latent space", 350, xaxis_title=x, yaxis_title=y, legend=LEGEND
-        )
-
-    def draw(self, figure: go.Figure, rewrite: Rewrite | None) -> None:
-        steps = rewrite.steps if rewrite else []
-        points = self.project(np.stack([step["latent"] for step in steps])).tolist() if steps else []
-        rows = [(x, y, _hover(step)) for (x, y), step in zip(points, steps, strict=True)]
-        with figure.batch_update():
-            _fill(figure.data[-2], _broken_by_sentence(steps, rows))
-            _fill(figure.data[-1], [row for row, step in zip(rows, steps, strict=True) if step["chosen"]])
-
-
-def progress_figure() -> go.Figure:
-    figure = go.Figure()
-    for name in ("style, read from z", "style, read from the text", "length", "keywords"):
-        figure.add_scatter(name=name, mode="lines+markers", hoverinfo="text")
-    figure.add_scatter(
-        name="rewrite",
-        mode="markers",
-        marker={"size": 15, "symbol": "star", "color": "#f0c000", "line": {"width": 1}},
-        hoverinfo="text",
-        showlegend=False,
-    )
-    return styled(
-        figure,
-        "Each target's progress",
-        350,
-        xaxis_title="step",
-        yaxis={"title": "share of the target met", "range": [-0.05, 1.08]},
-        legend=LEGEND,
-    )
-
-
-def draw_progress(figure: go.Figure, rewrite: Rewrite | None) -> None:
-    steps = rewrite.steps if rewrite else []
-    with figure.batch_update():
-        for trace, key in zip(figure.data, ("p_target", "p_text", "p_length", "p_keywords"), strict=False):
-            rows = [(step["step"], step.get(key), _hover(step)) for step in steps]
-            _fill(trace, _broken_by_sentence(steps, rows))
-            trace.visible = any(step.get(key) is not None for step in steps)
-        _fill(
-            figure.data[-1],
-            [(step["step"], step["p_text"], _hover(step)) for step in steps if step["chosen"]],
-        )
-
 
 def plot_path(model: Any, rewrite: Rewrite, *, confounder: bool = False) -> go.Figure:
     """A rewrite's path over real sentences. Hovering shows the sentence decoded at each step."""
-    view = LatentMap(model, confounder=confounder)
-    figure = view.figure()
-    view.draw(figure, rewrite)
-    return figure
+    view, figure, steps = LatentMap(model, confounder=confounder), go.Figure(), rewrite.steps
+    dots = view.project(view.latents)
+    for style in np.unique(view.styles):
+        x, y = dots[view.styles == style].T
+        figure.add_scatter(
+            x=x, y=y, name=label(style), mode="markers", marker={"size": 5, "opacity": 0.35}, hoverinfo="skip"
+        )
+    points = view.project(np.stack([step["latent"] for step in steps])).tolist() if steps else []
+    rows = [(x, y, _hover(step)) for (x, y), step in zip(points, steps, strict=True)]
+    figure.add_scatter(
+        **_trace(_broken_by_sentence(steps, rows)), name="path", mode="lines+markers", line_color="#222"
+    )
+    figure.add_scatter(
+        **_trace([row for row, step in zip(rows, steps, strict=True) if step["chosen"]]), **STAR
+    )
+    across, up = view.axis_names
+    return styled(
+        figure, "The path through the latent space", 350, xaxis_title=across, yaxis_title=up, legend=LEGEND
+    )
 
 
 def plot_trajectory(rewrite: Rewrite) -> go.Figure:
     """How near each target is at each step of a rewrite."""
-    figure = progress_figure()
-    draw_progress(figure, rewrite)
-    return figure
+    figure, steps = go.Figure(), rewrite.steps
+    for key, name in PROGRESS.items():
+        rows = _broken_by_sentence(steps, [(step["step"], step.get(key), _hover(step)) for step in steps])
+        asked = any(step.get(key) is not None for step in steps)
+        figure.add_scatter(**_trace(rows), name=name, mode="lines+markers", visible=asked)
+    chosen = [(step["step"], step["p_text"], _hover(step)) for step in steps if step["chosen"]]
+    figure.add_scatter(**_trace(chosen), **STAR, showlegend=False)
+    share = {"title": "share of the target met", "range": [-0.05, 1.08]}
+    return styled(figure, "Each target's progress", 350, xaxis_title="step", yaxis=share, legend=LEGEND)
 
 
 def _main_axis(points: np.ndarray) -> np.ndarray:
@@ -138,5 +106,7 @@ def _broken_by_sentence(steps: list[dict[str, Any]], rows: list[Any]) -> list[An
     ][1:]
 
 
-def _fill(trace: Any, rows: list[Any]) -> None:
-    trace.x, trace.y, trace.text = ([row[at] for row in rows] for at in range(3))
+def _trace(rows: list[Any]) -> dict[str, Any]:
+    return {key: [row[at] for row in rows] for at, key in enumerate(["x", "y", "text"])} | {
+        "hoverinfo": "text"
+    }

@@ -1,64 +1,29 @@
 """The playground: type a sentence, move a slider, and watch the rewrite and its path."""
 
 import random
+from dataclasses import replace
+from functools import cache, lru_cache
 from typing import Any
 
 import ipywidgets as widgets
-import plotly.graph_objects as go
+from IPython import get_ipython
 
+from restyle.core.errors import UserError
 from restyle.core.model import Model
-from restyle.core.rewrite import Rewrite
+from restyle.core.rewrite import Rewrite, Step
+from restyle.experiments.loading import finished_runs, load, shipped_models
 from restyle.text.typed import plain_text
+from restyle.views.controls import HIGHEST_BETA, Controls
+from restyle.views.drawing import ladder, latent_picture
 from restyle.views.html import Html, block, marked, paragraph, safe, table
-from restyle.views.panel import Panel, columns, explained
-from restyle.views.paths import LatentMap, draw_progress, plot_path, plot_trajectory, progress_figure
+from restyle.views.panel import Panel
+from restyle.views.paths import LatentMap, plot_path, plot_trajectory
+from restyle.views.pins import Pins
+from restyle.views.verdict import describe
 
-# Option -> its label, lowest value, step, and what it trades.
-SLIDERS = {
-    "lambda_c": ("λc", 0.0, 0.01, "Higher keeps more of your words; lower changes the style more freely."),
-    "beta": (
-        "β",
-        0.5,
-        0.005,
-        "The walk stops once the text has the new style this surely. Higher is stronger.",
-    ),
-    "hold": ("hold", 0.0, 0.1, "Higher holds the topic more firmly, at some cost in style."),
-    "step_size": ("step size", 0.05, 0.05, "Longer steps reach a stronger style, but can overshoot."),
-    "rounds": ("rounds", 1, 1, "More steps go farther, and take longer."),
-}
-ADVANCED = ("step_size", "rounds")
-ADVICE = {
-    "length": "The length was not reached. Ask for one nearer the input's, or raise rounds.",
-    "keywords": "A keyword is missing. Allow a longer sentence, lower λc, or drop a keyword.",
-}
 GRID_BETAS = (0.6, 0.9, 0.99)
-FIGURE_WIDTH = 470  # pixels; a figure widget does not shrink to its column
-AS_IT_IS = "(as it is)"
-
-
-def describe(rewrite: Rewrite) -> Html:
-    """The rewrite with its changes marked, and what to try for each target that it missed."""
-    if not rewrite.source.strip():
-        return paragraph("Type a sentence, or draw an example.", "quiet")
-    style = "The {} was not reached. Lower λc or β, or raise the step size."
-    notes = [ADVICE.get(name, style.format(name)) for name in rewrite.missed]
-    if not rewrite.reached and not rewrite.steps:
-        notes = [
-            "The model knows no word of this text or its language, or it is too long, so it is unchanged."
-        ]
-    elif rewrite.confidence == 0 and rewrite.text == rewrite.source:
-        notes = ["The model finds no opinion here, so it is unchanged."]
-    elif not (rewrite.reached or notes):
-        notes = ["The model is unsure of this rewrite: read it before you use it."]
-    parts = [
-        paragraph(marked(rewrite.source, rewrite.text, "del"), "quiet"),
-        paragraph(marked(rewrite.text, rewrite.source), "big rewrite"),
-    ]
-    if rewrite.reached and rewrite.text == rewrite.source:
-        parts.append(paragraph("It already meets the targets, so it is unchanged.", "quiet"))
-    elif rewrite.confidence:
-        parts.append(paragraph(f"Confidence that a reader accepts it: {rewrite.confidence:.0%}", "quiet"))
-    return Html("".join(parts + [paragraph(note, "warn") for note in notes]))
+MOST_LINES = 20
+NONE = "(none)"
 
 
 class Playground(Panel):
@@ -66,157 +31,178 @@ class Playground(Panel):
 
     def __init__(self, model: Model, text: str = "The soup was cold and the waiter was rude.") -> None:
         super().__init__()
-        self.model, self.rewrite = model, Rewrite("", "", [], False)
-        self.text = widgets.Text(
-            text, description="sentence", continuous_update=False, layout=widgets.Layout(flex="1 1 auto")
-        )
-        self.styles = {
-            name: widgets.Dropdown(
-                options=[*labels, AS_IT_IS], value=labels[-1] if at == 0 else AS_IT_IS, description=name
-            )
-            for at, (name, labels) in enumerate(model.attributes.items())
-            if labels
-        }
-        self.sliders = {name: self._slider(name) for name in SLIDERS if name in model.card.defaults}
-        self.length = widgets.FloatSlider(
-            1.0,
-            min=0.4,
-            max=2.5,
-            step=0.1,
-            description="length ×",
+        own = (model.attributes == model.card.attributes and model.card.origin) or "your model"
+        self._open = cache(lambda name: model if name == own else load(name))
+        self._maps, self._farthest = cache(LatentMap), lru_cache(MOST_LINES)(self._farthest_path)
+        names = list(dict.fromkeys([own, *shipped_models(), *map(str, finished_runs())]))
+        self.menu = widgets.Dropdown(options=names, description="model")
+        self.beside = widgets.Dropdown(options=[NONE, *names], description="beside it")
+        self.text = widgets.Textarea(
+            text,
+            description="sentence",
+            rows=2,
             continuous_update=False,
-            readout_format=".1f",
+            layout=widgets.Layout(flex="1 1 auto"),
         )
-        self.keywords = widgets.Text(
-            description="keywords", placeholder="noodles, patio", continuous_update=False
+        self.choice = widgets.Dropdown(description="alternatives", layout=widgets.Layout(width="98%"))
+        self.result, self.other, self.path, self.picture, self.code, self.grid = (
+            widgets.HTML() for _ in range(6)
         )
-        self.result, self.code, self.grid, self.pins = (widgets.HTML() for _ in range(4))
-        self.pinned: list[list[object]] = []
-        self.map = LatentMap(model) if hasattr(model, "encode") and model.card.examples else None
-        self.figures = (
-            [go.FigureWidget(self.map.figure()), go.FigureWidget(progress_figure())] if self.map else []
-        )
-        for figure in self.figures:
-            figure.layout.width = FIGURE_WIDTH
+        self.rewrites: list[Rewrite] = []
+        self._pins, self._side = Pins(), widgets.VBox()
+        self.pins, self.pinned = self._pins.view, self._pins.rows
         self.widget = self._lay_out()
-        self.watch(
-            self.update, self.text, self.length, self.keywords, *self.styles.values(), *self.sliders.values()
-        )
-        self.update()
+        self.watch(self.switch, self.menu)
+        self.watch(self.update, self.text, self.beside)
+        self.watch(self.pick, self.choice)
+        self.switch()
 
-    def options(self) -> dict[str, Any]:
-        """The arguments of `transfer` that the controls stand for."""
-        to = {name: menu.value for name, menu in self.styles.items() if menu.value != AS_IT_IS}
-        keywords = [word.strip() for word in self.keywords.value.split(",") if word.strip()]
-        options = {
-            "to": next(iter(to.values()), None) if len(self.model.attributes) == 1 else to,
-            "keywords": keywords or None,
-            "length_ratio": None if abs(self.length.value - 1) < 0.01 else round(self.length.value, 2),
-            **{name: round(slider.value, 3) for name, slider in self.sliders.items()},
-        }
-        return {name: value for name, value in options.items() if value is not None}
+    @property
+    def rewrite(self) -> Rewrite:
+        """Of the first line."""
+        return self.rewrites[0] if self.rewrites else Rewrite("", "", [], False)
+
+    @property
+    def figures(self) -> list[Any]:
+        return [plot_path(self.model, self.rewrite), plot_trajectory(self.rewrite)] if self.map else []
+
+    def switch(self) -> None:
+        self._clear()
+        self.model = model = self._open(self.menu.value)
+        self.map = self._maps(model) if hasattr(model, "encode") and model.card.examples else None
+        controls = Controls(model)
+        self.options, self.styles, self.sliders = controls.options, controls.styles, controls.sliders
+        self.length, self.keywords = controls.length, controls.keywords
+        self._side.children = controls.laid_out()
+        self.watch(self.update, *controls.all)
+        self.update()
 
     def call(self) -> str:
         """The line of Python that gives the current rewrite."""
-        model = f"restyle.load({self.model.card.origin!r})" if self.model.card.origin else "model"
-        shown = [f"{name}={value!r}" for name, value in self.options().items()]
-        return f"{model}.transfer({', '.join([repr(self.text.value), *shown])})"
+        model, lines = self.model, self._lines()
+        if model.card.origin and model.attributes == model.card.attributes:
+            name = f"restyle.load({model.card.origin!r})"
+        else:
+            variables = getattr(get_ipython(), "user_ns", {}).items()
+            name = next((name for name, value in variables if value is model and name[0] != "_"), "model")
+        shown = [f"{option}={value!r}" for option, value in self.options().items()]
+        return f"{name}.transfer({', '.join([repr(lines[0] if len(lines) == 1 else lines), *shown])})"
 
     def update(self) -> None:
-        self.result.value = self.grid.value = ""
-        self.rewrite = self.model.transfer(self.text.value, **self.options())
-        self.result.value = block(describe(self.rewrite))
+        self._clear()
+        lines, options = self._lines(), self.options()
+        if len(lines) > MOST_LINES:
+            raise UserError(f"The playground takes up to {MOST_LINES} lines. For more, call model.transfer.")
+        # As many as the model's own beam holds, so that the first is what the printed call gives.
+        self.rewrites = self.model.transfer(lines, n=self.model.card.defaults.get("beam", 1), **options)
+        self.result.value = block(*(describe(rewrite, self.model, options) for rewrite in self.rewrites))
         self.code.value = block(f"<code>{safe(self.call())}</code>")
+        if len(lines) == 1 and len(self.rewrite.alternatives) > 1:
+            self.choice.options, self.choice.layout.display = self.rewrite.alternatives, None
+            self.choice.index = 0
+        steady = tuple((name, repr(value)) for name, value in options.items() if name != "beta")
+        self.path.value = block(
+            *(ladder(r.steps, self._farthest(self.model, r.source, steady)) for r in self.rewrites)
+        )
         if self.map:
-            self.map.draw(self.figures[0], self.rewrite)
-            draw_progress(self.figures[1], self.rewrite)
+            self.picture.value = block(
+                latent_picture(self.map, [step for r in self.rewrites for step in r.steps])
+            )
+        if self.beside.value != NONE:
+            other, asked = (
+                self._open(self.beside.value),
+                {k: v for k, v in options.items() if k not in self.sliders},
+            )
+            theirs = (describe(rewrite, other, asked) for rewrite in other.transfer(lines, **asked))
+            self.other.value = block(paragraph(f"{self.beside.value}, at its defaults:", "quiet"), *theirs)
+
+    def pick(self) -> None:
+        if self.choice.value in (None, self.rewrite.text):
+            return
+        self.rewrites = [replace(self.rewrite, text=self.choice.value)]
+        if self.choice.index:  # the confidence and the notes are the first one's alone
+            self.result.value = block(
+                paragraph(marked(self.rewrite.text, self.rewrite.source), "big rewrite")
+            )
+        else:
+            self.result.value = block(describe(self.rewrite, self.model, self.options()))
 
     def draw_example(self) -> None:
         target = next(iter(self.styles.values())).value
-        examples = [text for text, style in self.model.card.examples if style != target]
+        if not (examples := [text for text, style in self.model.card.examples if style != target]):
+            raise UserError("This model has no examples.")
         text = plain_text(
             random.choice([text for text in examples if "_num_" not in text] or examples).split()
         )
         self.text.value = text[0].upper() + text[1:]
 
     def pin(self) -> None:
-        settings = ", ".join(f"{name}={value}" for name, value in self.options().items())
-        rewrite = self.rewrite
-        self.pinned.append(
-            [
-                rewrite.source,
-                marked(rewrite.text, rewrite.source),
-                ", ".join(rewrite.missed) or "none",
-                settings,
-            ]
-        )
-        self.pins.value = block(table(["input", "rewrite", "missed", "settings"], self.pinned))
+        if not (rewrites := [rewrite for rewrite in self.rewrites if rewrite.source.strip()]):
+            raise UserError("There is no rewrite to pin.")
+        for rewrite in rewrites:
+            self._pins.add(rewrite.source, rewrite.text, ", ".join(rewrite.missed) or "none", self.call())
 
     def slider_grid(self) -> Html:
+        if "lambda_c" not in self.sliders:
+            raise UserError("This model has no λc or β.")
+
         def cell(lambda_c: float, beta: float) -> Html:
             rewrite = self.model.transfer(
-                self.text.value, **self.options() | {"lambda_c": lambda_c, "beta": beta}
+                self._lines()[0], **self.options() | {"lambda_c": lambda_c, "beta": beta}
             )
             return marked(rewrite.text, rewrite.source)
 
-        weights = [
-            min(10.0, round(factor * (self.model.card.defaults["lambda_c"] or 0.1), 2))
-            for factor in (0, 1, 2, 6)
-        ]
+        usual = self.model.card.defaults["lambda_c"] or 0.1
+        weights = [min(10.0, round(factor * usual, 2)) for factor in (0, 1, 2, 6)]
         rows = [[f"λc = {weight:g}", *(cell(weight, beta) for beta in GRID_BETAS)] for weight in weights]
         return table(["", *(f"β = {beta}" for beta in GRID_BETAS)], rows)
 
     def still(self) -> list[Any]:
-        figures = [plot_path(self.model, self.rewrite), plot_trajectory(self.rewrite)] if self.map else []
-        return [describe(self.rewrite), *figures]
+        source = paragraph(marked(self.rewrite.source, self.rewrite.text, "del"), "quiet")
+        return [Html(source + describe(self.rewrite, self.model, self.options())), *self.figures]
 
-    def _slider(self, name: str) -> widgets.Widget:
-        (text, low, step, _), default = SLIDERS[name], self.model.card.defaults[name]
-        high = 0.995 if name == "beta" else min(500 if name == "rounds" else 10, 6 * (default or 0.5))
-        kind, digits = (widgets.IntSlider, "d") if name == "rounds" else (widgets.FloatSlider, ".3g")
-        return kind(
-            default,
-            min=min(low, default),
-            max=max(high, default),
-            step=step,
-            description=text,
-            continuous_update=False,
-            readout_format=digits,
+    def _retry(self) -> None:
+        """A click takes the focus from the box, which sends its text. So only a failure is left to redo."""
+        if not self.rewrites:
+            self.update()
+
+    def _lines(self) -> list[str]:
+        return self.text.value.strip().split("\n")
+
+    def _farthest_path(self, model: Model, line: str, _steady: object) -> list[Step]:
+        """Remembered while β alone moves."""
+        return (
+            model.transfer(line, **self.options() | {"beta": HIGHEST_BETA}).steps
+            if "beta" in self.sliders
+            else []
         )
 
+    def _clear(self) -> None:
+        self.rewrites, self.choice.options, self.choice.layout.display = [], [], "none"
+        for view in (self.result, self.other, self.path, self.picture, self.code, self.grid):
+            view.value = ""
+
     def _lay_out(self) -> widgets.Widget:
-        sliders = {name: explained(slider, SLIDERS[name][-1]) for name, slider in self.sliders.items()}
-        controls = [explained(menu, "The style to rewrite it in.") for menu in self.styles.values()]
-        controls += [control for name, control in sliders.items() if name not in ADVANCED]
-        if self.model.controls_wording:
-            controls.append(
-                explained(self.length, "Shorter drops content, and longer invents some. At 1.0 it is free.")
-            )
-            controls.append(
-                explained(
-                    self.keywords, "Words that must appear, with commas between. Each costs some fluency."
-                )
-            )
-        advanced = [control for name, control in sliders.items() if name in ADVANCED]
-        buttons = [self.button("Pin this try", self.pin)]
-        if "lambda_c" in sliders:
-            buttons.append(
-                self.button(
-                    "Show the λc × β grid", lambda: setattr(self.grid, "value", block(self.slider_grid()))
-                )
-            )
-        example = [self.button("Draw an example", self.draw_example)] if self.map else []
+        def show_grid() -> None:
+            self.grid.value = block(self.slider_grid())
+
+        typing = [self.text, self.button("Rewrite", self._retry, button_style="primary")]
+        buttons = [
+            self.button("Draw an example", self.draw_example),
+            self.button("Pin this try", self.pin),
+            self.button("λc × β grid", show_grid),
+        ]
+        shown = widgets.VBox([self.error, self.result, self.choice, self.other, self.path])
+        halves = widgets.Layout(grid_template_columns="320px minmax(0, 1fr)", grid_gap="0 16px")
+        for menu in (self.menu, self.beside):
+            menu.layout.width = "15em"
         return widgets.VBox(
             [
-                widgets.HBox([self.text, *example]),
-                columns(*controls),
-                *([widgets.Accordion([columns(*advanced)], titles=["advanced"])] if advanced else []),
-                self.error,
-                self.result,
-                columns(*self.figures, least=FIGURE_WIDTH),
+                widgets.HBox([self.menu, self.beside, *buttons], layout=widgets.Layout(flex_flow="row wrap")),
+                widgets.HBox(typing),
+                widgets.GridBox([widgets.VBox([self._side, self.picture]), shown], layout=halves),
                 self.code,
-                widgets.HBox(buttons),
                 self.grid,
-                self.pins,
+                self._pins.widget,
             ]
         )
