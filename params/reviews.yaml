@@ -5,6 +5,6 @@ task: yelp
 scale: cpu
 recipe: fluent
 notebooks: [20_train, 30_revise]
-sliders: {lambda_c: 1.5, beta: 0.88}  # chosen on dev
+sliders: {lambda_c: 1.5, beta: 0.8}  # chosen on dev
 presets:
   cpu: {minutes: 170}

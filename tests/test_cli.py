@@ -16,6 +16,7 @@ import pytest
 import yaml
 
 from restyle.cli import main
+from restyle.experiments.notebooks import execute
 from restyle.experiments.opening import task_benchmark
 from restyle.experiments.sweep import run_sweep, summarise
 
@@ -97,6 +98,23 @@ def test_a_mistake_ends_with_status_2_and_its_cause(arguments, message, capsys, 
     monkeypatch.chdir(tmp_path)
     assert main(arguments.split()) == 2
     assert message in capsys.readouterr().err
+
+
+def test_notebooks_run_in_this_interpreter_whatever_kernel_is_named_python3(tmp_path, monkeypatch):
+    import nbformat
+
+    (theirs := tmp_path / "kernels" / "python3").mkdir(parents=True)
+    (theirs / "kernel.json").write_text(
+        json.dumps({"argv": ["false"], "display_name": "x", "language": "python"})
+    )
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    cells = [nbformat.v4.new_code_cell("import sys; print(sys.executable)")]
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}}),
+        tmp_path / "in.ipynb",
+    )
+    execute(tmp_path / "in.ipynb", tmp_path / "out.ipynb", {}, quiet=True)
+    assert nbformat.read(tmp_path / "out.ipynb", 4).cells[0].outputs[0].text.strip() == sys.executable
 
 
 def test_transfer_imports_nothing_heavy():

@@ -93,7 +93,7 @@ def sets(split: str) -> dict[str, pd.DataFrame]:
         "products": products[products.level == products.sentiment],
     } | ({"raw": raw_reviews(split)} if split == "test" else {})
     halves = {
-        name: rows.sample(frac=1, random_state=0).groupby("sentiment").head(EACH)
+        name: rows.sample(frac=1, random_state=0).groupby("sentiment").head(EACH * (1 + (split == "dev")))
         for name, rows in found.items()
     }
     facts = products.query("level == 'none'").drop_duplicates("text").head(2 * EACH)
@@ -117,13 +117,14 @@ def rewrites(split: str) -> Iterator[dict[str, Any]]:
         models = {"reviews": models["reviews"].replace(confidence=noting)}
     keywords = (ROOT / "outputs/yelp/keywords-test.txt").read_text().split()
     for name, rows in sets(split).items():
-        texts, to = rows.text.tolist(), rows.sentiment.map(OTHER).tolist()
         settings: dict[str, dict[str, Any]] = {"default": {}}
         if name == "yelp":
             settings |= (
                 ENDS | {key: {"length_ratio": ratio} for key, ratio in LENGTHS.items()} | {"keyword": {}}
             )
-            for text, style, its in zip(texts, to, rows.get("references", []), strict=False):
+            for text, style, its in zip(
+                rows.text, rows.sentiment.map(OTHER), rows.get("references", []), strict=False
+            ):
                 yield {
                     "set": name,
                     "system": "people",
@@ -134,8 +135,10 @@ def rewrites(split: str) -> Iterator[dict[str, Any]]:
                 }
         for system, model in models.items():
             for setting, options in settings.items():
+                some = rows.head(EACH) if split == "dev" and setting != "default" else rows
+                texts, to = some.text.tolist(), some.sentiment.map(OTHER).tolist()
                 if setting == "keyword":
-                    words = [keywords[at % len(keywords)] for at in rows.index]
+                    words = [keywords[at % len(keywords)] for at in some.index]
                     found = [
                         model.transfer(*asked, keywords=[word])
                         for *asked, word in zip(texts, to, words, strict=True)

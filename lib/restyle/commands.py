@@ -12,6 +12,7 @@ from typing import Any
 import restyle
 from restyle.core import storage
 from restyle.core.errors import UserError
+from restyle.core.kernel import prefer_own_kernel
 
 
 def lab(folder: Path | None) -> None:
@@ -23,6 +24,7 @@ def lab(folder: Path | None) -> None:
             if file.is_file() and not (folder / name / file.name).exists():
                 shutil.copyfile(file, folder / name / file.name)
     os.environ.setdefault("RESTYLE_OUTPUTS", str(folder / "outputs"))
+    prefer_own_kernel()
     os.chdir(folder)
     start = "--LabApp.default_url=/lab/tree/notebooks/00_playground.ipynb"
     os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", start])

@@ -113,8 +113,8 @@ def _moved(model: Model, one: Benchmark) -> object:
 
 
 def _training_seconds(model: Any, device: torch.device, repeats: int) -> tuple[float, float]:
-    """Milliseconds for a step of `fluent`, and for as many operations in one large matrix product."""
-    network, batch = blank(model.card).to(device), families(read_pairs().sample(16, random_state=0))
+    """Milliseconds for a float32 step of `fluent`, and for as many operations in one large matrix product."""
+    network, batch = blank(model.card).to(device), families(read_pairs().sample(32, random_state=0))
     network.load_state_dict(model.backbone.network.state_dict())
     optimiser = torch.optim.AdamW(network.parameters(), lr=0.0, fused=True)
 

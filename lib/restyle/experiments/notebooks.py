@@ -12,6 +12,7 @@ import yaml
 
 from restyle.core import storage
 from restyle.core.errors import UserError, listed
+from restyle.core.kernel import prefer_own_kernel
 from restyle.experiments.parameters import Overrides, read_params, resolve, variants_of
 
 
@@ -60,6 +61,7 @@ def execute(notebook: Path, output: Path, parameters: Mapping[str, Any], *, quie
     output.parent.mkdir(parents=True, exist_ok=True)
     logging.getLogger("papermill").setLevel(logging.ERROR)  # our schema judges the keys, not its guess
     os.environ["RESTYLE_HEADLESS"] = "1"
+    prefer_own_kernel()
     if not quiet:
         print(f"Running {notebook.name}", file=sys.stderr)
     try:

@@ -27,7 +27,7 @@ from restyle.methods.revision.reviser import Reviser
 from restyle.methods.revision.settings import Settings
 from restyle.methods.revision.walk import Term
 
-DEFAULTS = {"lambda_c": 1.5, "beta": 0.88, "step_size": STEP_SIZE, "rounds": 24, "beam": 4, "content": "all"}
+DEFAULTS = {"lambda_c": 1.5, "beta": 0.8, "step_size": STEP_SIZE, "rounds": 24, "beam": 4, "content": "all"}
 TERMS = {
     "style": Term(walk.climb),
     "content": Term(walk.content, CONTENT_WEIGHT),
@@ -44,7 +44,7 @@ COSTS = {
     "lacking": Cost(costs.lacking, FAULT),
     "lost": Cost(costs.lost, FAULT),
 }
-SETTINGS = Settings(floor=0.5, horizon=STRONGEST, already=0.8, enough=1.0, neutral=0.5, sketch=1)
+SETTINGS = Settings(lead=-0.6, floor=0.1, horizon=STRONGEST, already=0.8, enough=1.0, neutral=0.25, sketch=1)
 
 
 def blank(card: Card) -> FluentNetwork:
