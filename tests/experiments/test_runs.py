@@ -96,7 +96,7 @@ def test_an_added_metric_is_in_every_table(paper_run, monkeypatch, tmp_path):
 
 def test_the_fluent_recipe_trains_stores_and_opens(tmp_path):
     run = Experiment(
-        {"recipe": "fluent", "epochs": 2, "sliders": {"lambda_c": 1, "beta": 0.8}, "out": str(tmp_path)}
+        {"recipe": "fluent", "epochs": 5, "sliders": {"lambda_c": 1, "beta": 0.8}, "out": str(tmp_path)}
     )
     run.train()
     losses = run.curves().reconstruction
