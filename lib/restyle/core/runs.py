@@ -21,6 +21,12 @@ from restyle.core.errors import UserError
 KEYS = ["system", "seed", "split", "setting", "metric"]
 
 
+def finished_runs() -> list[Path]:
+    """Run folders with a model, among the outputs and in the working folder."""
+    found = (path for home in (outputs_folder(), Path()) for path in home.glob("*/models/*/model.json"))
+    return sorted({path.parents[2].resolve() for path in found})
+
+
 def outputs_folder() -> Path:
     """`RESTYLE_OUTPUTS`, or else outputs/ of the checkout, or of the folder that notebooks/ is in."""
     if chosen := os.environ.get("RESTYLE_OUTPUTS"):

@@ -6,18 +6,11 @@ from typing import Any
 from restyle.core import storage
 from restyle.core.errors import UserError, listed
 from restyle.core.layers import pick_device
-from restyle.core.runs import outputs_folder
 from restyle.methods.stored import open_model
 
 
 def shipped_models() -> list[str]:
     return sorted(path.parent.name for path in storage.PRETRAINED.glob("*/model.json"))
-
-
-def finished_runs() -> list[Path]:
-    """Run folders with a model, among the outputs and in the working folder."""
-    found = (path for home in (outputs_folder(), Path()) for path in home.glob("*/models/*/model.json"))
-    return sorted({path.parents[2].resolve() for path in found})
 
 
 def load(name: str | Path = "reviews", device: str = "cpu") -> Any:

@@ -11,7 +11,8 @@ from IPython import get_ipython
 from restyle.core.errors import UserError
 from restyle.core.model import Model
 from restyle.core.rewrite import Rewrite, Step
-from restyle.experiments.loading import finished_runs, load, shipped_models
+from restyle.core.runs import finished_runs
+from restyle.experiments.loading import load, shipped_models
 from restyle.text.typed import plain_text
 from restyle.views.controls import HIGHEST_BETA, Controls
 from restyle.views.drawing import ladder, latent_picture
