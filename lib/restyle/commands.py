@@ -142,12 +142,13 @@ def audit(path: Path, labels: list[str], as_json: bool, **columns: Any) -> None:
 
 
 def evaluate(files: list[Path], to: str | None, labels: list[str], form: str | None, **options: Any) -> None:
+    from restyle.data.outputs import parts_of
     from restyle.evaluation.tables import render
 
     if form == "latex" and options["per_sentence"]:
         raise UserError("--per-sentence is printed as --csv or --json.")
     options["intervals"] |= form == "latex"
-    target = Path(to) if to and all(map(os.path.isfile, to.split("+"))) else to
+    target = Path(to) if to and all(map(os.path.isfile, parts_of(to))) else to
     print(render(restyle.evaluate(files, to=target, labels=_meanings(labels), **options), form or "text"))
 
 

@@ -63,11 +63,8 @@ def read_sheet(
     path: Path, rows: pd.DataFrame, scale: dict[str, int], layout: Layout
 ) -> dict[int, dict[str, int]]:
     """The ratings of each number that has been answered."""
-    shown, names, found = (
-        dict(zip(rows.number.astype(str), rows.shown, strict=True)),
-        ["number", "rewrite", *QUESTIONS],
-        {},
-    )
+    shown = dict(zip(rows.number.astype(str), rows.shown, strict=True))
+    names, found = ["number", "rewrite", *QUESTIONS], {}
     with open_table(path, names, layout) as table:
         for number, text, *answers in table.cells(
             [table.column(name, "the sheet's own header") for name in names]

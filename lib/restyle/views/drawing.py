@@ -42,7 +42,8 @@ def latent_picture(view: LatentMap, steps: list[Step]) -> Html:
     """Real sentences as dots, and the path over them. Only the path answers the pointer."""
     dots = view.project(view.latents)
     path = view.project(np.stack([step["latent"] for step in steps])) if steps else dots[:0]
-    low, span = np.vstack([dots, path]).min(axis=0), np.ptp(np.vstack([dots, path]), axis=0).clip(min=1e-6)
+    both = np.vstack([dots, path])
+    low, span = both.min(axis=0), np.ptp(both, axis=0).clip(min=1e-6)
 
     def placed(points: np.ndarray) -> Any:  # in per cent, from the top left
         return np.abs([0, 100] - (4 + 92 * (points - low) / span)).round(1).tolist()

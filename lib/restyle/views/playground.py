@@ -27,12 +27,17 @@ MOST_LINES = 20
 NONE = "(none)"
 
 
+def _loadable_as(model: Model) -> str:
+    """The name that opens this very model, if any: an added attribute is not stored."""
+    return model.card.origin if model.attributes == model.card.attributes else ""
+
+
 class Playground(Panel):
     """Works with any model, and shows the controls that the model honours."""
 
     def __init__(self, model: Model, text: str = "The soup was cold and the waiter was rude.") -> None:
         super().__init__()
-        own = (model.attributes == model.card.attributes and model.card.origin) or "your model"
+        own = _loadable_as(model) or "your model"
         self._open = cache(lambda name: model if name == own else load(name))
         self._maps, self._farthest = cache(LatentMap), lru_cache(MOST_LINES)(self._farthest_path)
         names = list(dict.fromkeys([own, *shipped_models(), *map(str, finished_runs())]))
@@ -81,8 +86,8 @@ class Playground(Panel):
     def call(self) -> str:
         """The line of Python that gives the current rewrite."""
         model, lines = self.model, self._lines()
-        if model.card.origin and model.attributes == model.card.attributes:
-            name = f"restyle.load({model.card.origin!r})"
+        if origin := _loadable_as(model):
+            name = f"restyle.load({origin!r})"
         else:
             variables = getattr(get_ipython(), "user_ns", {}).items()
             name = next((name for name, value in variables if value is model and name[0] != "_"), "model")
@@ -110,10 +115,8 @@ class Playground(Panel):
                 latent_picture(self.map, [step for r in self.rewrites for step in r.steps])
             )
         if self.beside.value != NONE:
-            other, asked = (
-                self._open(self.beside.value),
-                {k: v for k, v in options.items() if k not in self.sliders},
-            )
+            other = self._open(self.beside.value)
+            asked = {name: value for name, value in options.items() if name not in self.sliders}
             theirs = (describe(rewrite, other, asked) for rewrite in other.transfer(lines, **asked))
             self.other.value = block(paragraph(f"{self.beside.value}, at its defaults:", "quiet"), *theirs)
 

@@ -14,9 +14,7 @@ class Settings:
 
     stop: bool = True  # at the first point that passes β; False walks every round, and looks once
     verify: bool = True  # the text must pass β too, and not only the predictor on z
-    lead: float = (
-        0.0  # how far short of β that predictor may be, where the text passes; below 0, how far past
-    )
+    lead: float = 0.0  # how far short of β that predictor may be (below 0: how far past it must be)
     look_every: int = 1  # rounds between looks, when a length or keywords are asked for
     floor: float = -math.inf  # the least that β asks for
     horizon: float = math.inf  # at which the path ends, so that more rounds cannot overshoot
