@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e
 
-.PHONY: demo lab test test-pretrained bench gpu results
+.PHONY: demo lab test test-browser test-pretrained bench gpu results
 
 demo: $(VENV)/.base
 	$(BIN)/python -m restyle.demo
@@ -19,6 +19,9 @@ test: $(VENV)/.dev
 	$(BIN)/mypy
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && RESTYLE_OUTPUTS=$$scratch \
 		$(BIN)/pytest -q -n 2 --dist loadgroup --nbval-lax --nbval-current-env notebooks tests
+
+test-browser: $(VENV)/.dev
+	CI=true $(BIN)/pytest -q -m "" tests/views/test_browser.py
 
 test-pretrained: $(VENV)/.pretrained
 	$(BIN)/pytest -q -m pretrained

@@ -31,4 +31,4 @@ presets:
     teacher_sentences: 12000
     # Chosen on dev. The language model is confounded too, so it counts for less than on Yelp.
     sliders: {lambda_c: 0.25, beta: 0.995, step_size: 0.58, hold: 1.5}
-    search: {already: 6.0, fluency: 0.8, leftover: 2.0, unease: 1.2, headroom: 9.0, shortening: 1.5}
+    search: {already: 6.0, fluency: 0.8, leftover: 2.0, unease: 1.2, headroom: 9.0, shortening: 1.5, lean: 2.0}

@@ -4,3 +4,4 @@ name: yelp
 task: yelp
 scale: cpu
 notebooks: [50_leaderboard]
+# Add --set pretrained_accuracy=true for `sound` and J too: 25 minutes, and the `pretrained` extra.

@@ -84,7 +84,10 @@ def test_evaluate_prints_json(tmp_path, capsys):
         ("transfer --to positive --input missing.txt", "missing.txt"),
         ("transfer --to positive --model nowhere text", '"yelp"'),
         (f"run {ROOT}/params/yelp.yaml --set epoch=1", 'unknown parameter "epoch"'),
-        (f"run {ROOT}/params/yelp.yaml --set scale=smoke --set notebooks=[30_revise] --out run", "20_train"),
+        (
+            f"run {ROOT}/params/yelp.yaml --set scale=smoke --set notebooks=[35_revise] --out run",
+            "no notebook",
+        ),
         ("transfer --to positive -n 3 text", "--json"),
         ("transfer --to positive --model yelp --min-confidence 0.5 text", "cannot say"),
         (f"evaluate --task yolp {CASES}", "Unknown task"),

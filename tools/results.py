@@ -15,17 +15,22 @@ from restyle.data.known import TASKS
 from restyle.evaluation.published import catalogue
 from restyle.experiments.ablations import ABLATIONS
 from restyle.experiments.control import ROWS
+from restyle.experiments.judging import judge_agreement
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md", ROOT / "docs" / "readings.md"]
+PAGES = [
+    ROOT / "README.md",
+    *(ROOT / "docs" / f"{name}.md" for name in ("results", "readings", "evaluation", "your-corpus")),
+]
 THE_PAPERS = pd.read_csv(ROOT / "docs" / "paper-figures.csv", index_col=["task", "row"])
 REVISION = {"accuracy": "Accuracy", "paper_ppl": "PPL", "overlap": "Overlap", "paper_noun": "Noun%"}
-HEADLINE = {
+BY_G = {
     "pretrained_accuracy": "accuracy",
     "bleu": "BLEU",
     "pretrained_g": "g",
     "pretrained_ppl": "perplexity",
 }
+HEADLINE = {"sound": "sound", "j": "J"} | BY_G
 AUTHORS = {"content": "content_strengthen", "balanced": "balanced", "style": "style_strengthen"}
 NOT_RUN = "not run"
 Figures = dict[str, float]
@@ -73,17 +78,38 @@ def headline() -> str:
     rows = []
     for task in ("yelp", "amazon"):
         systems = catalogue(task).sort_values("pretrained_g", ascending=False)
+        by_sound = sorted(systems.index, key=lambda name: -measured(task, name)["sound"])
         leaders = {
-            "best published": systems,
-            "best published without pretraining": systems[systems.pretrained == ""],
+            "best published by `sound`": systems.loc[by_sound],
+            "best published by g": systems,
+            "best published by g without pretraining": systems[systems.pretrained == ""],
         }
-        for name, kind in TASKS[task].leaderboard.items():
-            title = f"restyle `{name}`{kind.removeprefix('restyle')}"
+        for name, entry in {**TASKS[task].leaderboard, "reference": None}.items():
+            title = f"`{name}` ({entry.kind})" if entry else "people"
             rows.append([task, title, *cells(measured(task, name), HEADLINE)])
         for title, among in leaders.items():
             figures = measured(task, among.index[0]) | among.iloc[0].to_dict()
             rows.append([task, f"{title} ({among.paper.iloc[0]})", *cells(figures, HEADLINE)])
     return markdown(["test set", "system", *HEADLINE.values()], rows)
+
+
+def judges() -> str:
+    titles = ["AUC", "AUC, unseen systems", "Spearman over systems", "crowd: style", "content", "naturalness"]
+    rows = [[f"`{name}`", *(f"{value:.2f}" for value in row)] for name, row in judge_agreement().iterrows()]
+    return markdown(["judge", *titles, "lowest of the three"], rows)
+
+
+def own_styles(systems: dict[str, str], columns: dict[str, tuple[str, str]]) -> str:
+    """Each column is a setting and a metric."""
+    rows = [
+        [
+            title,
+            interval(measured("own-styles", name, "reading"), "sound"),
+            *(cell(measured("own-styles", name, setting), metric) for setting, metric in columns.values()),
+        ]
+        for name, title in systems.items()
+    ]
+    return markdown(["", "% sound", *columns], rows)
 
 
 def readings(rows: dict[str, str], systems: Sequence[str]) -> str:
@@ -151,8 +177,8 @@ def yelp_seeds() -> str:
     table = runs.pivot(index="seed", columns="metric", values="value")
     rows = {str(seed): figures for seed, figures in table.iterrows()} | {"mean": table.mean()}
     return markdown(
-        ["seed", *HEADLINE.values()],
-        [[name, *cells(figures.to_dict(), HEADLINE)] for name, figures in rows.items()],
+        ["seed", *BY_G.values()],
+        [[name, *cells(figures.to_dict(), BY_G)] for name, figures in rows.items()],
     )
 
 
@@ -343,7 +369,25 @@ WEIGHTINGS = [
     "paper",
 ]
 ABLATED = ["paper", "no-content-predictor", "no-retraining", "autoencoder"]
-OWN = ["accuracy", "bleu", "self_bleu", "adds_at_ends", "judge_accuracy"]
+COST = {"minutes": ("cost", "minutes"), "peak GB": ("cost", "gigabytes")}
+PLAYS = {
+    "pairs": "`--pairs`",
+    "mined": "labels alone, `fluent`",
+    "best": "labels alone, `best`",
+    "copy": "a copy of the input",
+    "people": "people",
+}
+PLAYS_COLUMNS = {
+    "into Shakespeare's": ("reading", "sound_original"),
+    "into modern": ("reading", "sound_modern"),
+    "BLEU": ("to-original", "bleu"),
+    "self-BLEU": ("to-original", "self_bleu"),
+}
+TOPICS = {
+    f"{metric}, {view}": (view, metric)
+    for metric in ("accuracy", "kept", "unmoved")
+    for view in ("coupled", "reversed")
+}
 TABLES: dict[str, Callable[[], str]] = {
     "readings": lambda: readings(READ, ["reviews", "yelp", "people"]),
     "steered": lambda: readings(STEERED, ["reviews", "yelp"]),
@@ -363,7 +407,9 @@ TABLES: dict[str, Callable[[], str]] = {
     "categories": lambda: transfer("categories", GUIDED),
     "weightings": lambda: transfer("categories", WEIGHTINGS),
     **{f"{task}-examples": functools.partial(examples, task) for task in ("punctuation", "categories")},
-    "shakespeare": lambda: plain("shakespeare", ["best", "copy"], OWN, "to-original"),
+    "judges": judges,
+    "plays": lambda: own_styles(PLAYS, PLAYS_COLUMNS | COST),
+    "topics": lambda: own_styles({"categories": "`--source`"}, TOPICS | COST),
     "speed": speed,
 }
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from restyle import __version__, commands
 from restyle.core.errors import UserError
-from restyle.methods.registry import FAMILIES, METHODS
+from restyle.methods.registry import FAMILIES, RECIPES
 
 
 def parser() -> argparse.ArgumentParser:
@@ -37,7 +37,12 @@ def parser() -> argparse.ArgumentParser:
     _corpus_arguments(train)
     train.add_argument("--reference", metavar="COL", help="human rewrites of the test rows")
     train.add_argument("--method", choices=FAMILIES, default="reviser")
-    train.add_argument("--recipe", choices=list(dict.fromkeys(m.recipe for m in METHODS if not m.paired)))
+    train.add_argument("--recipe", choices=RECIPES, help="default: fluent where it has pairs to learn from")
+    train.add_argument(
+        "--backbone", metavar="NAME", help="for fluent: a T5 or BART checkpoint, or its folder"
+    )
+    train.add_argument("--teacher", metavar="NAME", help="for fluent: a local chat model that writes pairs")
+    train.add_argument("--device", default="auto", help="cpu, cuda or auto")
     budget = train.add_mutually_exclusive_group()
     budget.add_argument("--minutes", type=float, metavar="N", help="for the whole command (default: 10)")
     budget.add_argument("--epochs", type=float, metavar="N")

@@ -9,28 +9,32 @@ import pandas as pd
 from restyle.core.card import Card
 from restyle.core.errors import UserError
 from restyle.core.layers import pick_device
-from restyle.core.runs import RunFolder
+from restyle.core.runs import RunFolder, ratings_folder
 from restyle.data.known import read_splits
 from restyle.data.own import summary
 from restyle.evaluation.metrics import add_metric
 from restyle.evaluation.ratings import Study
+from restyle.experiments import judging
 from restyle.experiments.ablations import score_ablations
 from restyle.experiments.benchmark import measure_speed
+from restyle.experiments.cells import parameters_in
 from restyle.experiments.confounded import accuracy_by_penalty, score_classifiers, score_transfer
 from restyle.experiments.control import score_control
 from restyle.experiments.experiment import Experiment
 from restyle.experiments.fitting import Fitter
+from restyle.experiments.judging import check_judges, judge_agreement
 from restyle.experiments.leaderboard import Leaderboard, score_published
 from restyle.experiments.parameters import Params
-from restyle.experiments.prompting import RIVAL, SENTIMENTS, Example, Prompted
 from restyle.experiments.sweep import summarise, sweep_metrics
 from restyle.experiments.tuning import rewrite_all
+from restyle.methods.prompted import RIVAL, SENTIMENTS, Example, Prompted
 from restyle.methods.revision.costs import Candidate, Cost
 from restyle.methods.revision.own import reviser
 from restyle.methods.revision.walk import Term
 from restyle.methods.wrapped import TextMethod, TokenMethod
+from restyle.views.audit import show_audit
 from restyle.views.confounders import ConfounderPanel, colour_words
-from restyle.views.corpus import CorpusPanel, show_audit
+from restyle.views.corpus import CorpusPanel
 from restyle.views.figures import (
     plot_coupling,
     plot_curves,
@@ -38,13 +42,13 @@ from restyle.views.figures import (
     plot_leaderboard,
     plot_lengths,
     plot_lines,
+    plot_sound,
 )
 from restyle.views.html import rewrites_table
 from restyle.views.leaderboard import SystemBrowser
-from restyle.views.panel import headless
 from restyle.views.paths import plot_path, plot_trajectory
 from restyle.views.playground import Playground
-from restyle.views.progress import LiveCurves, ProgressBars
+from restyle.views.progress import progress_here
 from restyle.views.ratings import RatingPanel
 
 __all__ = [
@@ -62,8 +66,10 @@ __all__ = [
     "accuracy_by_penalty",
     "add_metric",
     "benchmark_sentences",
+    "check_judges",
     "colour_words",
     "experiment",
+    "judge_agreement",
     "measure_speed",
     "method",
     "plot_coupling",
@@ -73,8 +79,10 @@ __all__ = [
     "plot_lengths",
     "plot_lines",
     "plot_path",
+    "plot_sound",
     "plot_trajectory",
     "prompted",
+    "ratings_folder",
     "reviser",
     "rewrite_all",
     "rewrites_table",
@@ -90,36 +98,31 @@ __all__ = [
     "text_method",
     "train",
     "train_judges",
+    "train_learned_judges",
 ]
-_KERNEL_NAMES = {"In", "Out", "exit", "quit", "open", "get_ipython"}
 
 
 def experiment(namespace: Mapping[str, Any]) -> Experiment:
-    """The experiment that a notebook's parameters describe: pass `globals()`, or a dict.
-
-    papermill only warns of an unknown parameter, so every plain variable is checked here. When the
-    cell is run again, the notebook's own `run` exists, and other variables are let be.
-    """
-    again = isinstance(namespace.get("run"), Experiment)
-    plain = (str, int, float, list, dict, type(None))
-    return Experiment(
-        {
-            name: value
-            for name, value in namespace.items()
-            if isinstance(value, plain)
-            and (name in Params.model_fields or not (again or name[0] == "_" or name in _KERNEL_NAMES))
-        }
-    )
+    """The experiment that a notebook's parameters describe: pass `globals()`, or a dict."""
+    return Experiment(parameters_in(namespace, again=isinstance(namespace.get("run"), Experiment)))
 
 
 def train(run: Experiment) -> None:
-    """Train the run's models, with progress bars and live curves."""
-    run.train(ProgressBars(), *([] if headless() else [LiveCurves()]))
+    """Train those of the run's models that are not trained yet, with a bar and live curves."""
+    with (progress := progress_here()).watching():
+        run.train(progress)
 
 
 def train_judges(corpus: pd.DataFrame, folder: str | Path) -> Any:
     """Judges for any corpus, cached in the run folder `folder`."""
-    return Fitter(RunFolder(Path(folder)), Params(), [ProgressBars()]).judges(corpus)
+    with (progress := progress_here()).watching():
+        return Fitter(RunFolder(Path(folder)), Params(), [progress]).judges(corpus)
+
+
+def train_learned_judges(run: Experiment) -> None:
+    """Acceptability and `sound`, into the run's folder. `evaluate(judges=folder)` then uses them."""
+    with (progress := progress_here()).watching():
+        judging.train_learned_judges(run, [progress])
 
 
 def method(rewrite: Callable[[list[str], str], list[str]], styles: Sequence[str]) -> Any:

@@ -50,6 +50,12 @@ def test_a_folder_whose_labels_do_not_line_up_is_refused(tmp_path):
         read_corpus(tmp_path, Columns())
 
 
+def test_a_style_whose_name_starts_like_a_split_is_a_style(tmp_path):
+    for name in ("legal", "training_manual"):
+        (tmp_path / f"{name}.txt").write_text("".join(f"{name} line {n}\n" for n in range(60)))
+    assert list(row_counts(read_corpus(tmp_path, Columns()))) == ["legal", "training_manual"]
+
+
 def test_a_pair_stays_in_one_split_and_each_half_is_the_others_reference():
     corpus = read_corpus(TABLES / "pairs.tsv", Columns(pairs=["rude", "polite"]))
     rude, polite = (corpus[corpus["style"] == name].reset_index() for name in ("rude", "polite"))

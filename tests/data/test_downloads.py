@@ -3,15 +3,16 @@
 import hashlib
 import http.server
 import threading
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from restyle.core.errors import UserError
-from restyle.data import download
+from restyle.data import download, known
 from restyle.data.known import BENCHMARKS
 from restyle.data.lines import read_lines
-from restyle.evaluation import published
+from restyle.evaluation import learned, published
 from restyle.experiments.opening import task_benchmark
 
 CONTENT = b"a line\n" * 100
@@ -74,3 +75,27 @@ def test_a_published_system_is_extracted_put_in_test_order_and_checked(server, m
         published.published_outputs("amazon", "altered")
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
     assert published.published_outputs("amazon", "human") == [" ".join(text.split()) for text in expected]
+
+
+def test_every_address_is_in_a_listing_of_its_repository(monkeypatch, tmp_path):
+    """The column `seen` says how each path is known: a few are from a repository's code, or from notes."""
+    listed = pd.read_csv(Path(__file__).with_name("listings.tsv"), sep="\t")
+    asked = set()
+
+    def fetch(_name, url, _check):
+        owner, repository, _commit, path = url.removeprefix(f"{download.GITHUB}/").split("/", 3)
+        asked.add((f"{owner}/{repository}", path))
+        (tmp_path / "file").write_text("a\t1\t\tb\n")
+        return tmp_path / "file"
+
+    for module in (download, known):
+        monkeypatch.setattr(module, "fetch", fetch)
+    monkeypatch.setenv("RESTYLE_DATA", str(tmp_path))
+    known.read_splits("shakespeare", ("train", "dev", "test"))
+    for task in ("yelp", "amazon"):
+        known.read_splits(task, ("train",))
+        systems = published.catalogue(task)
+        asked |= {(row.repository, file) for row in systems.itertuples() for file in row.files.split()}
+    for split in learned.COLA_BLOBS:
+        learned.read_cola(split)
+    assert asked == set(zip(listed.repository, listed.path, strict=True))

@@ -78,7 +78,8 @@ def test_a_sheet_is_blind_and_its_answers_come_back(tmp_path):
     sheet = filled(study.write_sheet(tmp_path / "sheet.csv"))
     text = (tmp_path / "sheet.csv").read_text()
     assert len(sheet) == 30 and not any(sign in text for sign in ("people", "half", "GOOD", ",="))
-    sheet.sample(frac=1, random_state=0).to_csv(tmp_path / "a.csv", sep=";", index=False)
+    floats = sheet.astype({"number": float, "fluency": float})
+    floats.sample(frac=1, random_state=0).to_csv(tmp_path / "a.csv", sep=";", index=False)
     sheet.to_excel(tmp_path / "b.xlsx", index=False, startrow=2)
     assert study.read_sheet(tmp_path / "a.csv", "a") == study.read_sheet(tmp_path / "b.xlsx", "b") == 30
     results = reading_in(tmp_path / "ratings").results()

@@ -78,7 +78,7 @@ def test_rewrites_are_reused_aloud_until_the_code_changes(paper_run, capsys, mon
     assert "Reusing rewrites" not in capsys.readouterr().err
     assert revise() == first and "Reusing rewrites/paper-few" in capsys.readouterr().err
     monkeypatch.setattr(experiment, "REWRITING_CODE", ("text",))
-    with pytest.warns(UserWarning, match="code was"):
+    with pytest.warns(UserWarning, match="the code changed"):
         assert revise() != first
 
 

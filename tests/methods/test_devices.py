@@ -8,6 +8,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 import restyle
+from restyle.core.errors import UserError
 from restyle.data.examples import training_set
 from restyle.data.known import load_task, read_splits
 from restyle.experiments.notebooks import run_experiment
@@ -27,6 +28,16 @@ from restyle.nets.decoder import LanguageModel
 ROOT = Path(__file__).parents[2]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 EXPERIMENTS = [path for path in sorted((ROOT / "params").glob("*.yaml")) if "grid" not in read_params(path)]
+
+
+def test_a_gpu_too_old_for_this_torch_names_the_way_out(monkeypatch):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    with pytest.raises(UserError, match=r"no kernel image.*`device: cpu`"):
+        restyle.load("yelp", device="auto")
 
 
 @pytest.mark.parametrize("name", ["yelp", "yelp-paper", "categories", "reviews"])

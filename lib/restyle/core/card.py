@@ -17,6 +17,7 @@ class Card:
     calibration: dict[str, float] = field(default_factory=dict)  # the weights of its confidence
     vocabulary: list[str] = field(default_factory=list, repr=False)
     pieces: dict[str, float] = field(default_factory=dict, repr=False)  # a subword tokeniser's scores
+    held: list[str] = field(default_factory=list, repr=False)  # words that only mark a source
     examples: list[list[str]] = field(default_factory=list, repr=False)  # dev sentences and their styles
 
     @property

@@ -23,10 +23,17 @@ Tokens = Tensor | Soft
 
 def pick_device(name: str = "auto") -> torch.device:
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        name = "cuda" if torch.cuda.is_available() else "cpu"
     kind = name.partition(":")[0]
     if kind != "cpu" and not (kind == "cuda" and torch.cuda.is_available()):
         raise UserError(f'Device "{name}" is not available here. Use "cpu" or "auto".')
+    try:
+        torch.ones(1, device=name).add(1).item()  # torch sees GPUs that it has no kernels for
+    except RuntimeError as error:
+        raise UserError(
+            f"This torch cannot compute on {name}: {str(error).splitlines()[0]}. Install a build that suits "
+            "the GPU, or use the processor: `device: cpu` in a params file, or --device cpu."
+        ) from error
     return torch.device(name)
 
 

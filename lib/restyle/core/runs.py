@@ -19,6 +19,7 @@ from restyle.core import storage
 from restyle.core.errors import UserError
 
 KEYS = ["system", "seed", "split", "setting", "metric"]
+HASHED = ("data", "pairs", "model", "code")  # inputs of a stage whose values would tell a reader nothing
 
 
 def finished_runs() -> list[Path]:
@@ -35,6 +36,23 @@ def outputs_folder() -> Path:
         return checkout / "outputs"
     here = Path.cwd()
     return (here.parent if here.name == "notebooks" else here) / "outputs"
+
+
+def begun_runs() -> list[Path]:
+    """Finished or not."""
+    found = (path for home in (outputs_folder(), Path()) for path in home.glob("*/manifest.json"))
+    return sorted(
+        {path.parent.resolve() for path in found if (path.parent / "cache").is_dir()} | {*finished_runs()}
+    )
+
+
+def ratings_folder(mode: str = "revision") -> Path:
+    """Beside the outputs, which look disposable. Ratings that a notebook once left there are copied."""
+    folder = outputs_folder().parent / "ratings" / mode
+    for earlier in outputs_folder().glob("toy*/ratings/[!.]*.json") if mode == "revision" else ():
+        if not (folder / earlier.name).exists():
+            storage.write_text(folder / earlier.name, earlier.read_text(encoding="utf-8"))
+    return folder
 
 
 def hardware() -> str:
@@ -146,13 +164,17 @@ class RunFolder:
     def _discard(
         self, name: str, product: str, changed: dict[str, Any], inputs: Mapping[str, Any], overwrite: bool
     ) -> None:
-        differences = ", ".join(f"{key} was {old} and is now {inputs[key]}" for key, old in changed.items())
+        differences = ", ".join(
+            f"the {key} changed" if key in HASHED else f"{key} was {old} and is now {inputs[key]}"
+            for key, old in changed.items()
+        )
         message = f"{name} in {self.path} was made with other parameters: {differences}."
         if not ((self.path / product).exists() or self.cache(name).exists()):
             return
         if not overwrite:
             raise UserError(
-                f"{message} Choose another folder (--out), or set overwrite=true in an experiment."
+                f"{message} Choose another folder with --out; "
+                "in an experiment, `overwrite: true` replaces it."
             )
         warnings.warn(f"{message} Making it again.", stacklevel=2)
         shutil.rmtree(self.cache(name), ignore_errors=True)

@@ -28,6 +28,24 @@ CHECKPOINT_EVERY = 20.0  # seconds, or as many times as long as it takes to writ
 WARM_UP = 30  # steps
 
 
+class Watcher:
+    """A callback that also hears of every step, and of what was done before. It may raise to stop a run."""
+
+    def __call__(self, row: Row) -> None: ...
+
+    def begin(self, stage: str, state: str) -> None:
+        """`state` is "new", "resumed" or "finished"."""
+
+    def recall(self, rows: list[Row]) -> None: ...
+
+    def tick(self, phase: str, progress: float, spent: float) -> None:
+        """`spent` counts the seconds of earlier runs too."""
+
+
+def watchers(callbacks: Sequence[Callback]) -> list[Watcher]:
+    return [callback for callback in callbacks if isinstance(callback, Watcher)]
+
+
 @dataclass
 class Trainer:
     """Runs the named phases of one model. Run again, it skips or resumes each of them."""
@@ -68,26 +86,34 @@ class Trainer:
         begun, head_start = time.monotonic(), state["progress"]
         allowance, due, recent = self._allowance(phase), begun + CHECKPOINT_EVERY, []
         halved = self._gains_from_bfloat16(module, wide)
-        batches = _batches(examples, batch_size, f"{self.seed} {phase}", by_length)
-        for batch in islice(batches, state["step"], None):
-            if state["progress"] >= 1:
-                break
-            # Seeded by step, so that a resumed run draws the noise that an unbroken one would.
-            random.seed(f"{self.seed} {phase} {state['step']}")
-            torch.manual_seed(random.getrandbits(32))
-            schedule = min((state["step"] + 1) / WARM_UP, 1.0, 2.02 - 2 * state["progress"])
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * schedule
-            recent.append(self._step(module, optimiser, loss, batch, state["progress"], halved))
-            state["step"] += 1
-            now = time.monotonic()
-            by_clock = head_start + (1 - head_start) * (now - begun) / allowance
-            state["progress"] = min(1.0, max(state["step"] / steps, by_clock))
-            if state["step"] % LOG_EVERY == 0 or state["progress"] >= 1:
-                self._log(phase, state, recent)
-            if now > due or state["progress"] >= 1:
-                self._checkpoint(path, module, optimiser, state)
-                due = now + CHECKPOINT_EVERY * max(1.0, time.monotonic() - now)
+        batches = islice(
+            _batches(examples, batch_size, f"{self.seed} {phase}", by_length), state["step"], None
+        )
+        for watcher in watchers(self.callbacks):
+            watcher.recall(state["rows"])
+        try:
+            while state["progress"] < 1:
+                self._tick(phase, state["progress"])
+                batch = next(batches)
+                # Seeded by step, so that a resumed run draws the noise that an unbroken one would.
+                random.seed(f"{self.seed} {phase} {state['step']}")
+                torch.manual_seed(random.getrandbits(32))
+                schedule = min((state["step"] + 1) / WARM_UP, 1.0, 2.02 - 2 * state["progress"])
+                for group in optimiser.param_groups:
+                    group["lr"] = group["peak"] * schedule
+                recent.append(self._step(module, optimiser, loss, batch, state["progress"], halved))
+                state["step"] += 1
+                now = time.monotonic()
+                by_clock = head_start + (1 - head_start) * (now - begun) / allowance
+                state["progress"] = min(1.0, max(state["step"] / steps, by_clock))
+                if state["step"] % LOG_EVERY == 0 or state["progress"] >= 1:
+                    self._log(phase, state, recent)
+                if now > due or state["progress"] >= 1:
+                    self._checkpoint(path, module, optimiser, state)
+                    due = now + CHECKPOINT_EVERY * max(1.0, time.monotonic() - now)
+        except KeyboardInterrupt:
+            self._checkpoint(path, module, optimiser, state)
+            raise
         self.curves += state["rows"]
         module.eval().requires_grad_(False)
 
@@ -103,11 +129,16 @@ class Trainer:
 
     def paced(self, phase: str, work: Iterable[Result], at_least: int = 1) -> Iterator[Result]:
         """The items of `work`, until the phase's time is up."""
-        deadline = time.monotonic() + self._allowance(phase)
+        begun, allowance = time.monotonic(), self._allowance(phase)
         for done, item in enumerate(work, 1):
             yield item
-            if done >= at_least and time.monotonic() > deadline:
+            self._tick(phase, progress := (time.monotonic() - begun) / allowance)
+            if done >= at_least and progress > 1:
                 return
+
+    def _tick(self, phase: str, progress: float) -> None:
+        for watcher in watchers(self.callbacks):
+            watcher.tick(phase, min(1.0, progress), self._spent())
 
     def _allowance(self, phase: str) -> float:
         if self.seconds is None:

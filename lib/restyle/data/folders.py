@@ -19,11 +19,9 @@ _NOT_TEXTS = re.compile(r"(^|/)(\.|readme|licen[cs]e)|\.(label|ref\d*)$", re.IGN
 def folder_table(folder: Path, wanted: Sequence[str], layout: Layout) -> Table:
     """Its rows have their split in the column `split`."""
     names = {path: path.relative_to(folder).as_posix() for glob in ("*", "*/*") for path in folder.glob(glob)}
-    files = {
-        path: _style_and_split(name)
-        for path, name in sorted(names.items())
-        if path.is_file() and not _NOT_TEXTS.search(name)
-    }
+    files = _named(
+        {path: name for path, name in sorted(names.items()) if path.is_file() and not _NOT_TEXTS.search(name)}
+    )
     tables = {path: split for path, (_, split) in files.items() if split and is_table(path)}
     texts = {
         path: (style, split)
@@ -49,6 +47,19 @@ def _style_and_split(name: str) -> tuple[str, str]:
     stem = re.sub(r"\.txt$", "", name, flags=re.IGNORECASE)
     *_, last = None, *_SPLIT.finditer(stem)
     return (stem[last.end() :] or stem[: last.start()], last[1]) if last else (stem, "")
+
+
+def _named(names: dict[Path, str]) -> dict[Path, tuple[str, str]]:
+    """Beside legal.txt, training_manual.txt is a style, and not the training split of one."""
+    files = {path: _style_and_split(name) for path, name in names.items()}
+    texts = {
+        path: name[:-4] for path, name in names.items() if re.fullmatch(r"[^/]*\.txt", name, re.IGNORECASE)
+    }
+    if any(not files[path][1] for path in texts):
+        styles = [style for style, _ in files.values()]
+        lone = [path for path, stem in texts.items() if "." not in stem and styles.count(files[path][0]) == 1]
+        files |= {path: (texts[path], "") for path in lone if not path.with_suffix(".label").exists()}
+    return files
 
 
 def _text_rows(files: dict[Path, tuple[str, str]], layout: Layout) -> Iterator[Row]:

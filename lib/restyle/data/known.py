@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -33,6 +33,24 @@ _BLOBS = {
 }
 
 
+class Entry(NamedTuple):
+    """What a leaderboard says of a row."""
+
+    kind: str
+    paper: str
+    pretraining: str = "none"
+    pairs: str = "none"
+
+
+_OURS = {
+    "fluent": Entry(
+        "restyle, pretrained and taught by pairs", "restyle's `reviews`", "flan-t5-small", "model-written"
+    ),
+    "best": Entry("restyle", "restyle"),
+    "paper": Entry("restyle", "restyle, after D. Liu 2020"),
+}
+
+
 @dataclass(frozen=True)
 class Task:
     read: Callable[[str], list[pd.DataFrame]] | None = None  # a split's frames
@@ -41,7 +59,7 @@ class Task:
     scored: bool = False  # `evaluate` takes its name
     judges: str = ""  # those that ship for it
     models: Mapping[str, str] = field(default_factory=dict)  # that ship, by recipe
-    leaderboard: Mapping[str, str] = field(default_factory=dict)  # our rows, and the kind of each
+    leaderboard: Mapping[str, Entry] = field(default_factory=dict)  # our rows
 
 
 def load_task(task: str, scale: str = "cpu", view: View = "coupled") -> pd.DataFrame:
@@ -120,14 +138,15 @@ TASKS = {
         judges="yelp-judges",
         models={"best": "yelp", "paper": "yelp-paper", "fluent": "reviews"},
         leaderboard={
-            "fluent": "restyle, pretrained and taught by pairs",
-            "best": "restyle, pretrained teacher",
-            "no-teacher": "restyle",
-            "paper": "restyle",
+            "fluent": _OURS["fluent"],
+            "best": Entry("restyle, pretrained teacher", "restyle's `yelp`", "flan-t5-small, as a teacher"),
+            "no-teacher": _OURS["best"],
+            "paper": _OURS["paper"],
+            "prompted": Entry("prompted", "run by restyle", "SmolLM2-1.7B-Instruct", "four, in the prompt"),
         },
     ),
     "amazon": Task(
-        partial(_sentiment, "amazon"), scored=True, leaderboard={"best": "restyle", "paper": "restyle"}
+        partial(_sentiment, "amazon"), scored=True, models={"fluent": "reviews"}, leaderboard=_OURS
     ),
     "gender": Task(_gender, scored=True),
     "shakespeare": Task(_shakespeare),

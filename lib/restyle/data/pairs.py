@@ -25,6 +25,19 @@ class Family:
         return len(self.source)
 
 
+@dataclass(frozen=True)
+class Pair(Family):
+    """A sentence of a user's corpus, and its "plain" rewrite in the other style."""
+
+    odds: tuple[float, float] = (0.0, 0.0)  # of the second style, for each
+    two_way: bool = True  # False where the rewrite is too rough to be imitated
+    usual_likeness: float = 0.5  # of a close pair in this corpus
+
+
+def names_kept(text: str) -> list[str]:
+    return fold_but_names(TOKEN.findall(text))
+
+
 def read_pairs() -> pd.DataFrame:
     folder = bundled("pairs")
     frames = [
@@ -34,15 +47,12 @@ def read_pairs() -> pd.DataFrame:
 
 
 def families(pairs: pd.DataFrame) -> list[Family]:
-    def words(text: str) -> list[str]:
-        return fold_but_names(TOKEN.findall(text))
-
     return [
         Family(
-            words(row["source"]),
+            names_kept(row["source"]),
             None if row["level"] == "mixed" else int(row["level"]),
             1 if row.get("target") == STYLES[1] else -1,
-            {name: words(row[name]) for name in REWRITES if row.get(name)},
+            {name: names_kept(row[name]) for name in REWRITES if row.get(name)},
             row.get("keyword", ""),
         )
         for row in pairs.to_dict("records")

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -21,7 +21,7 @@ from restyle.nets.classifiers import BiLSTM
 from restyle.nets.decoder import LanguageModel
 from restyle.nets.fitting import fit_classifier, fit_language_model
 from restyle.text.tokens import tokenise
-from restyle.text.vocabulary import Ids, Vocabulary
+from restyle.text.vocabulary import UNK, Ids, Vocabulary
 from restyle.text.wording import normalise
 
 SEED_OFFSET = 1000  # so that no judge starts from a verifier's weights or sees its batches
@@ -59,7 +59,8 @@ class Judges:
 
     def classify(self, texts: Sequence[str], attribute: str | None = None) -> list[str]:
         attribute = attribute or next(iter(self.attributes))
-        logits = self._run(self.networks[list(self.attributes).index(attribute)], self._encode(texts))
+        rows = _blinded(self._encode(texts), self.vocabulary, self.facts.get("hidden", ()))
+        logits = self._run(self.networks[list(self.attributes).index(attribute)], rows)
         return [self.attributes[attribute][at] for at in logits.argmax(axis=1)]
 
     def measure(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
@@ -99,8 +100,13 @@ class Judges:
             return cls(vocabulary, attributes, networks, trigram, record["facts"])
 
 
-def train_judges(corpus: pd.DataFrame, trainer: Trainer, *, limit: int = 200_000) -> Judges:
-    """Train on the train split and measure on dev. Sizes and epochs follow the amount of text."""
+def train_judges(
+    corpus: pd.DataFrame, trainer: Trainer, *, limit: int = 200_000, hidden: Sequence[str] = ()
+) -> Judges:
+    """Train on the train split and measure on dev. Sizes and epochs follow the amount of text.
+
+    The classifiers never see the words in `hidden`, or they would judge the topic.
+    """
     corpus = corpus.rename(columns={"confounder": "category"})
     trainer.seed += SEED_OFFSET
     data = training_set(corpus, vocabulary=10_000, limit=limit, seed=trainer.seed)
@@ -108,13 +114,18 @@ def train_judges(corpus: pd.DataFrame, trainer: Trainer, *, limit: int = 200_000
     passes = min(4.0, 150_000 / len(data.examples))
     torch.manual_seed(trainer.seed)
     networks = _networks(len(data.vocabulary), data.attributes, width)
+    rows = _blinded([example.ids for example in data.examples], data.vocabulary, hidden)
+    seen = replace(
+        data, examples=[replace(one, ids=ids) for one, ids in zip(data.examples, rows, strict=True)]
+    )
     for at in range(len(data.classes)):
-        fit_classifier(trainer, f"judge-{at}", networks[at], data, at, epochs=min(3.0, 2 * passes))
+        fit_classifier(trainer, f"judge-{at}", networks[at], seen, at, epochs=min(3.0, 2 * passes))
     fit_language_model(
         trainer, "judge-language", cast(LanguageModel, networks[-1]), data.examples, epochs=passes
     )
     trigram = KneserNey.fit([example.ids for example in data.examples], len(data.vocabulary))
     facts: dict[str, Any] = {"width": width, "data": content_hash(corpus), "fluency_limit": 0.0}
+    facts |= {"hidden": list(hidden)} if hidden else {}
     judges = Judges(data.vocabulary, data.attributes, networks.half().float(), trigram, facts)
 
     dev = corpus[corpus.split == "dev"]
@@ -130,6 +141,11 @@ def train_judges(corpus: pd.DataFrame, trainer: Trainer, *, limit: int = 200_000
         for name in attributes_of(corpus)
     }
     return judges
+
+
+def _blinded(rows: list[Ids], vocabulary: Vocabulary, hidden: Sequence[str]) -> list[Ids]:
+    gone = set(vocabulary.encode(hidden))
+    return [[UNK if word in gone else word for word in ids] for ids in rows] if gone else rows
 
 
 def _networks(words: int, attributes: dict[str, list[str]], width: int) -> nn.ModuleList:

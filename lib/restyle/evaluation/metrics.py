@@ -52,6 +52,7 @@ def _chrf(sums: Sums) -> np.ndarray:
 
 
 METRICS = {
+    "sound": Metric(_share("sound"), tested=True),
     "accuracy": Metric(_share("hit"), tested=True),
     "kept": Metric(_share("kept")),
     "overlap": Metric(_share("overlap")),
@@ -73,6 +74,9 @@ METRICS = {
     "bleu": Metric(functools.partial(_bleu, "bleu"), tested=True),
     "g": Metric(lambda sums: np.sqrt(_share("hit")(sums) * _bleu("bleu", sums)), tested=True),
     "chrf": Metric(_chrf),
+    "bertscore": Metric(_share("bertscore", "bertscored")),
+    "acceptability": Metric(_share("acceptability")),
+    "j": Metric(_share("j"), tested=True),
 }
 
 

@@ -1,37 +1,56 @@
-"""Pretrained judges of style, fluency and meaning. They need the `pretrained` extra."""
+"""Pretrained judges of style, fluency, meaning and soundness. They need the `pretrained` extra."""
 
 import functools
+import warnings
 from collections.abc import Callable, Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from restyle.core import storage
 from restyle.core.errors import UserError, listed
-from restyle.core.hub import SENTIMENT, hub_model
-from restyle.core.layers import by_length
+from restyle.core.hub import SENTIMENT, hub_model, install
+from restyle.core.layers import by_length, has_bfloat16
+from restyle.data.pairs import STYLES
 from restyle.data.table import meaning_of, plain
+from restyle.evaluation import learned
+from restyle.evaluation.adapted import ENCODER, Adapted, Encoder
+from restyle.evaluation.learned import ONLY_SENTIMENT
 from restyle.text.wording import normalise
 
 FLUENCY = "distilbert/distilgpt2"
 MEANING = "sentence-transformers/all-MiniLM-L6-v2"
 CLASSIFIER = "AutoModelForSequenceClassification"
 BATCH, BATCH_CHARACTERS = 32, 4000
+BERTSCORE_LAYER = 10  # its authors' choice for this encoder
+BERTSCORE_LINES = 500  # at a time, which bounds its memory
+LEARNED = storage.PRETRAINED / "learned-judges"
 
 
 class PretrainedJudges:
-    """`style` is any Hugging Face classifier, and `labels` maps its labels to the styles asked for."""
+    """`style` is any Hugging Face classifier, and `labels` maps its labels to the styles asked for.
 
-    def __init__(self, style: str | None = None, labels: Mapping[Any, str] | None = None) -> None:
-        self.style, self._labels = style or SENTIMENT, labels or {}
-        self._open = functools.cache(hub_model)
-        self._known: dict[tuple[str, str], np.ndarray] = {}  # systems share many of their outputs
+    `folder` has the learned judges, acceptability and `sound`.
+    """
+
+    def __init__(
+        self, style: str | None = None, labels: Mapping[Any, str] | None = None, folder: Path = LEARNED
+    ) -> None:
+        self.style, self._labels, self._folder = style or SENTIMENT, labels or {}, folder
+        self._open, encoder = functools.cache(hub_model), functools.cache(Encoder)
+        self._learned = functools.cache(lambda name: Adapted.open(folder / name, encoder))
+        self._known: dict[tuple[str, Any], np.ndarray] = {}  # systems share many of their outputs
 
     @property
     def name(self) -> str:
         mapped = "".join(f",{old}={new}" for old, new in self._labels.items())
-        return f"style({self.style}{mapped})+ppl({FLUENCY})+meaning({MEANING})"
+        ours = [f"{name}({Adapted.name_of(self._folder / name)})" for name in ("acceptability", "sound")]
+        theirs = f"style({self.style}{mapped})+ppl({FLUENCY})+meaning({MEANING})"
+        return "+".join([theirs, *ours, f"bertscore({ENCODER},L{BERTSCORE_LAYER})"])
 
     @functools.cached_property
     def styles(self) -> list[str]:
@@ -68,6 +87,43 @@ class PretrainedJudges:
         )
         return (before * after).sum(axis=1)
 
+    def acceptability(self, texts: Sequence[str]) -> np.ndarray:
+        return self._once(
+            "cola", texts, lambda new: learned.acceptability(self._learned("acceptability"), new)
+        )
+
+    def sound(
+        self, sources: Sequence[str], texts: Sequence[str], targets: Sequence[str]
+    ) -> np.ndarray | None:
+        if other := set(targets) - set(STYLES):
+            warnings.warn(f"{ONLY_SENTIMENT}, not {listed(sorted(other))}, so it is left out.", stacklevel=2)
+            return None
+        rows = list(zip(sources, texts, targets, strict=True))
+        return self._once(
+            "sound", rows, lambda new: learned.sound(self._learned("sound"), *zip(*new, strict=True))
+        )
+
+    def bertscore(self, texts: Sequence[str], references: Sequence[Sequence[str]]) -> np.ndarray | None:
+        """F1 against the nearest reference. An empty line, which the library cannot read, scores 0."""
+        if not find_spec("bert_score"):
+            warnings.warn(f"BERTScore is left out. It needs a package: {install('bert-score')}", stacklevel=2)
+            return None
+        scores = np.zeros(len(texts))
+        read = [at for at, text in enumerate(texts) if text.strip() and references[at]]
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16(torch.device("cpu"))):
+            for start in range(0, len(read), BERTSCORE_LINES):
+                part = read[start : start + BERTSCORE_LINES]
+                ours = [normalise(texts[at]) for at in part]
+                theirs = [[normalise(text) or "." for text in references[at]] for at in part]
+                scores[part] = self._bertscorer.score(ours, theirs, batch_size=BATCH)[2].float()
+        return scores
+
+    @functools.cached_property
+    def _bertscorer(self) -> Any:
+        from bert_score import BERTScorer
+
+        return BERTScorer(ENCODER, BERTSCORE_LAYER, device="cpu")
+
     def _chances(self, texts: Sequence[str]) -> np.ndarray:
         """Case and punctuation are part of some styles, so only the sentiment judge reads one spelling."""
         read = list(map(normalise, texts)) if self.style == SENTIMENT else list(texts)
@@ -85,10 +141,16 @@ class PretrainedJudges:
                 tokeniser(batch, padding=True, truncation=True, max_length=longest, return_tensors="pt"),
             )
 
-        if new := sorted({text for text in texts if (name, text) not in self._known}):
-            results = by_length(run, new, BATCH, BATCH_CHARACTERS).float().numpy()
-            self._known.update({(name, text): row for text, row in zip(new, results, strict=True)})
-        return np.stack([self._known[name, text] for text in texts])
+        return self._once(
+            name, texts, lambda new: by_length(run, new, BATCH, BATCH_CHARACTERS).float().numpy()
+        )
+
+    def _once(
+        self, name: str, items: Sequence[Any], compute: Callable[[list[Any]], np.ndarray]
+    ) -> np.ndarray:
+        if new := sorted({item for item in items if (name, item) not in self._known}):
+            self._known.update({(name, item): row for item, row in zip(new, compute(new), strict=True)})
+        return np.stack([self._known[name, item] for item in items])
 
 
 def _surprise(model: Any, batch: Any) -> Tensor:

@@ -16,7 +16,9 @@ from restyle.core.options import MAX_CHARACTERS
 from restyle.data.corpus import attributes_of
 from restyle.data.examples import thin
 from restyle.evaluation.judges import Panel
+from restyle.evaluation.learned import ONLY_SENTIMENT
 from restyle.evaluation.metrics import BLEU_FIELDS, CHRF, CHRF_FIELDS, METRICS, added, tested
+from restyle.evaluation.pretrained import PretrainedJudges
 from restyle.text import wording
 from restyle.text.nouns import looks_english, nouns
 from restyle.text.tokens import UNSPACED_CHARACTER, tokenise
@@ -153,6 +155,11 @@ def score(
         },
     )
     table["paper_ppl"] = np.exp(table["surprise"] / table["tokens"].clip(lower=1))
+    against = [
+        [text[:MAX_CHARACTERS] for text in its] for its in benchmark.references or zip(benchmark.sources)
+    ]
+    if hasattr(judges, "bertscore") and (likeness := judges.bertscore(read, against)) is not None:
+        table = table.assign(bertscore=likeness, bertscored=list(map(bool, against)))
     if "fluent" in table:
         table["success"] = table["hit"] & table["fluent"] & (table["overlap"] >= CONTENT_KEPT)
     if benchmark.confounders and "category" in getattr(judges, "attributes", ()):
@@ -177,7 +184,14 @@ def by_sentence(outputs: list[str], benchmark: Benchmark, judges: Any, name: str
         "style": 1.0 * _hits(read, benchmark, judges) if sure else judges.chance_of(read, benchmark.targets)
     }
     if hasattr(judges, "similarity"):
-        found["meaning"] = judges.similarity(sources, read)
+        found["meaning"] = np.clip(judges.similarity(sources, read), 0, 1)
+    if isinstance(judges, PretrainedJudges):
+        found["acceptability"] = judges.acceptability(read)
+        found["j"] = found["style"] * found["meaning"] * found["acceptability"]
+        if benchmark.nouns is None:
+            warnings.warn(f"{ONLY_SENTIMENT}, and these sources are not English.", stacklevel=2)
+        elif (sound := judges.sound(sources, read, benchmark.targets)) is not None:
+            found["sound"] = sound
     return {name: np.asarray(values, float).clip(0, 1) for name, values in found.items()}
 
 

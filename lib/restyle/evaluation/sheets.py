@@ -64,11 +64,11 @@ def read_sheet(
 ) -> dict[int, dict[str, int]]:
     """The ratings of each number that has been answered."""
     shown = dict(zip(rows.number.astype(str), rows.shown, strict=True))
-    names, found = ["number", "rewrite", *QUESTIONS], {}
+    names, found = ["rewrite", "number", *QUESTIONS], {}
     with open_table(path, names, layout) as table:
-        for number, text, *answers in table.cells(
-            [table.column(name, "the sheet's own header") for name in names]
-        ):
+        for row in table.cells([table.column(name, "the sheet's own header") for name in names]):
+            # pandas saves a column with a gap as 1.0, 2.0 and so on.
+            text, (number, *answers) = row[0], (cell.removesuffix(".0") for cell in row[1:])
             if not any(answers):
                 continue
             if number not in shown or fingerprint(as_text_cell(shown[number])) != fingerprint(text):

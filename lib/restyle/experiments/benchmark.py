@@ -26,8 +26,8 @@ from restyle.evaluation.scoring import Benchmark, score
 from restyle.experiments.experiment import Experiment
 from restyle.experiments.loading import load
 from restyle.experiments.opening import open_judges
-from restyle.experiments.prompting import Prompted
 from restyle.experiments.tuning import rewrite_all
+from restyle.methods.prompted import Prompted
 from restyle.methods.revision.backbones.t5.model import blank
 from restyle.methods.revision.backbones.t5.training import lesson_loss
 from restyle.methods.wrapped import TextMethod

@@ -13,6 +13,7 @@ def shares(params: Params, attributes: int) -> dict[str, float]:
         "judge-language": 0.8,
         "judge-*": 0.45 / attributes,
         "labeller-*": 0.06,
+        "pairs": 0.96,
         "vae": 0.88,
         "predictors": 0.8,
         "orthogonal": 0.02,

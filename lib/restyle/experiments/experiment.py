@@ -39,7 +39,7 @@ class Experiment:
         self.folder = RunFolder(self.params.folder)
         self._task = TASKS[self.params.task]
         self._corpus = cache(partial(load_task, self.params.task, self.params.scale))
-        self._pretrained = PretrainedJudges()
+        self.pretrained = PretrainedJudges()
 
     def __repr__(self) -> str:
         params = self.params
@@ -68,7 +68,7 @@ class Experiment:
     @property
     def pretrained_style(self) -> Any:
         """The pretrained sentiment judge, with the run's own quick language models."""
-        return SimpleNamespace(classify=self._pretrained.classify, measure=self.judges.measure)
+        return SimpleNamespace(classify=self.pretrained.classify, measure=self.judges.measure)
 
     def train(self, *callbacks: Callback) -> None:
         """Train each model of the run that is not trained yet."""
@@ -157,7 +157,7 @@ class Experiment:
                 f"pretrained_{key}": outside[key] for key in outside if key.startswith(("accuracy", "g"))
             }
         if setting in self.params.pretrained_ppl:
-            measured = self._pretrained.measure(outputs)
+            measured = self.pretrained.measure(outputs)
             values["pretrained_ppl"] = math.exp(measured["surprise"].sum() / measured["tokens"].sum())
         seed = self.variants.get(system, self.params).seed
         self.folder.record(system, seed, benchmark.name.rpartition("-")[2], setting, values)

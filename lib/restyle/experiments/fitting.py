@@ -1,5 +1,6 @@
 """From a corpus to a stored model and its judges. Experiments and `restyle train` both come here."""
 
+import hashlib
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from restyle.core.errors import listed
 from restyle.core.layers import pick_device
 from restyle.core.model import Model
 from restyle.core.runs import RunFolder
-from restyle.core.trainer import Callback, Trainer
+from restyle.core.trainer import Callback, Trainer, watchers
 from restyle.data.corpus import attributes_of, content_hash
 from restyle.data.pairs import read_pairs
 from restyle.evaluation.judges import Judges, Panel, train_judges
@@ -24,6 +25,7 @@ from restyle.experiments.tuning import tune
 from restyle.methods import stored
 from restyle.methods.material import Material
 
+PAIRS_FILE = "pairs.csv"
 EXAMPLES = 600  # dev sentences stored with a model, for the playground's map
 
 
@@ -43,27 +45,46 @@ class Fitter:
     params: Params
     callbacks: Sequence[Callback] = ()
 
-    def judges(self, corpus: pd.DataFrame, seconds: float | None = None) -> Judges:
+    def judges(
+        self, corpus: pd.DataFrame, seconds: float | None = None, hidden: Sequence[str] = ()
+    ) -> Judges:
+        """Their style judge is blind to the words in `hidden`."""
         inputs, path = {"data": content_hash(corpus)}, self.folder.path / "judges"
         with self.folder.stage(
             "judges", inputs, "judges/judges.json", overwrite=self.params.overwrite
         ) as needed:
             if needed:
+                self.announce("judges", needed)
                 trainer = replace(self.trainer("judges", corpus, seconds), seed=0)
-                train_judges(corpus, trainer, limit=int(min(200_000, 5000 + 1000 * (seconds or 200)))).save(
-                    path
-                )
+                limit = int(min(200_000, 5000 + 1000 * (seconds or 200)))
+                train_judges(corpus, trainer, limit=limit, hidden=hidden).save(path)
         return Judges.open(path)
+
+    def announce(self, stage: str, needed: bool) -> None:
+        state = "finished" if not needed else "resumed" if self.folder.cache(stage).exists() else "new"
+        for watcher in watchers(self.callbacks):
+            watcher.begin(stage, state)
 
     def model(self, name: str, material: Material, judges: Panel | None, seconds: float | None = None) -> Any:
         """Train the model `name`, or resume it, or just open it. `judges` tune its sliders."""
         params, stage = self.params, f"models/{name}"
         inputs = params.model_dump(include={"method", "recipe"}) | params.config.model_dump()
-        inputs["data"] = content_hash(read_pairs() if params.declared.paired else material.corpus)
+        shipped_pairs = params.declared.paired and material.pairs is None
+        inputs["data"] = content_hash(read_pairs() if shipped_pairs else material.corpus)
+        if material.pairs is not None:
+            inputs["pairs"] = hashlib.sha256(material.pairs.to_csv(index=False).encode()).hexdigest()[:16]
+        # Someone who has corrected the run's pairs wants a model of the corrected ones.
+        unchanged_but_for_pairs = self.folder.inputs(stage) | {"pairs": ""} == inputs | {"pairs": ""}
+        corrected = unchanged_but_for_pairs and (self.folder.path / PAIRS_FILE).exists()
         staged = self.folder.stage(
-            stage, inputs, f"{stage}/model.json", overwrite=params.overwrite, defaults=Params().model_dump()
+            stage,
+            inputs,
+            f"{stage}/model.json",
+            overwrite=params.overwrite or corrected,
+            defaults=Params().model_dump(),
         )
         with staged as needed:
+            self.announce(stage, needed)
             if needed:
                 self._train(name, material, judges, self.trainer(stage, material.corpus, seconds))
             if "default_model" not in self.folder.manifest:
@@ -72,18 +93,9 @@ class Fitter:
 
     def trainer(self, stage: str, corpus: pd.DataFrame, seconds: float | None = None) -> Trainer:
         params = self.params
-        seconds, divided = (
-            seconds or (params.minutes and 60 * params.minutes),
-            shares(params, len(attributes_of(corpus))),
-        )
-        return Trainer(
-            self.folder.cache(stage),
-            params.seed,
-            pick_device(params.device),
-            self.callbacks,
-            seconds,
-            divided,
-        )
+        seconds = seconds or (params.minutes and 60 * params.minutes)
+        divided, device = shares(params, len(attributes_of(corpus))), pick_device(params.device)
+        return Trainer(self.folder.cache(stage), params.seed, device, self.callbacks, seconds, divided)
 
     def _train(self, name: str, material: Material, judges: Panel | None, trainer: Trainer) -> None:
         params, method, corpus = self.params, self.params.declared, material.corpus
@@ -92,6 +104,8 @@ class Fitter:
             card, architecture=method.architecture, recipe=method.recipe, sizes=vars(network.sizes)
         )
         card = replace(card, examples=_examples(corpus, next(iter(card.attributes))))
+        if material.sourced and method.family == "reviser":
+            card = replace(card, defaults=card.defaults | {"hold": card.defaults.get("hold", 0.0)})
         model = as_asked(method.module("model").assemble(card, network.eval().requires_grad_(False)), params)
         if judges and (free := {"lambda_c", "beta"} & set(card.defaults) - set(params.sliders)):
             rows = 30 if params.scale == "smoke" else int(min(150, 10 + 20 * (params.minutes or 10)))

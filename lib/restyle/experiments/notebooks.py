@@ -46,7 +46,7 @@ def run_experiment(given: Mapping[str, Any], notebooks: Path, *, quiet: bool = F
     paths, params = notebooks_of(given, notebooks), resolve(given)
     folder = params.folder.resolve()
     # Spelled out, so that a notebook's own defaults never stand in for keys that the file omits.
-    fixed = params.model_dump(include={"name", "task", "method", "scale", "variants"})
+    fixed = params.model_dump(include={"name", "task", "method", "scale", "variants", "overwrite"})
     for path in paths:
         execute(
             path,

@@ -11,6 +11,7 @@ from restyle.core.runs import RunFolder
 from restyle.data.download import cache_folder
 from restyle.data.known import TASKS, load_task, read_splits, tasks_with
 from restyle.evaluation.judges import Judges
+from restyle.evaluation.pretrained import PretrainedJudges
 from restyle.evaluation.scoring import Benchmark
 from restyle.experiments.fitting import Fitter
 from restyle.experiments.parameters import Params
@@ -43,6 +44,8 @@ def open_judges(origin: Any) -> Any:
             )
         return Fitter(folder, Params(overwrite=True)).judges(corpus)
     run = Path(origin)
+    if (run / "sound" / "judge.json").exists():
+        return PretrainedJudges(folder=run)
     if (run / "judges").is_dir():
         return Judges.open(run / "judges")
     if (record := _test_record(run))["shipped_judges"]:

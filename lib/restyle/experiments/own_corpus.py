@@ -1,24 +1,57 @@
-"""What is decided for a user who trains on their own corpus, and what they are told of the result."""
+"""What is decided for a user who trains on their own corpus."""
 
 from typing import Any
 
 import pandas as pd
 
-from restyle.evaluation.judges import Judges
+from restyle.core.errors import UserError, listed
+from restyle.core.layers import pick_device
+from restyle.core.runs import RunFolder
+from restyle.data.corpus import attributes_of
 from restyle.experiments.parameters import Params
+from restyle.methods.pairing import sentiment
+from restyle.methods.registry import RECIPES
 
 SENTENCES_A_MINUTE = 7000  # how much of a corpus a minute can make use of
-POOR_ACCURACY, POOR_SELF_BLEU = 60, 30
+PAIRS_A_MINUTE, MOST_PAIRS = 500, 40_000  # likewise, for `fluent` on a CPU
+FLUENT_MINUTES = 5  # from which `fluent` does better than `best` on confounded sentiment
+# Rewriting is slow, so its sliders are not tuned; its lessons put the defaults at a usual pair.
+FLUENT = {"batch_size": 16, "epochs": 8, "sliders": {"lambda_c": 1.5, "beta": 0.8}}
 GUIDED = {"reconstruction_noise": 0.15, "back_translation_weight": 4}  # short runs lose the content without
 # β is not tuned here: the judge and dev share the confounder, so they would settle for too little.
 DECONFOUNDED = {
     "sliders": {"beta": 0.99, "step_size": 0.5, "hold": 1.5},
-    "search": {"already": 5.0, "fluency": 0.8, "leftover": 2.0, "unease": 0.8},
+    "search": {"already": 5.0, "fluency": 0.8, "leftover": 2.0, "unease": 0.8, "lean": 2.0},
 }
+
+
+def default_recipe(corpus: pd.DataFrame, folder: RunFolder, confounded: bool, minutes: float | None) -> str:
+    """For labels alone. A run that was begun keeps its own."""
+    if begun := [recipe for recipe in RECIPES if recipe != "paper" and folder.inputs(f"models/{recipe}")]:
+        return begun[0]
+    return (
+        "fluent"
+        if confounded and (minutes or 0) >= FLUENT_MINUTES and sentiment.styles_of(corpus)
+        else "best"
+    )
+
+
+def require_two_styles(corpus: pd.DataFrame) -> None:
+    (name, styles), *others = attributes_of(corpus).items()
+    if others or len(styles) != 2:
+        found = "several style columns" if others else f'{listed(styles)} in "{name}"'
+        raise UserError(
+            f"The fluent recipe moves between two styles, and this corpus has {found}. "
+            "Keep two with --map, or use --recipe best."
+        )
 
 
 def chosen_for(corpus: pd.DataFrame, given: dict[str, Any], begun_with: dict[str, Any]) -> dict[str, Any]:
     """All that the user is not asked. A run that an earlier version began keeps that version's choices."""
+    if given.get("recipe") == "fluent":
+        hurried = given.get("minutes") and pick_device(given.get("device", "auto")).type == "cpu"
+        most = min(MOST_PAIRS, int(PAIRS_A_MINUTE * max(10, given["minutes"]))) if hurried else MOST_PAIRS
+        return FLUENT | {"max_sentences": begun_with.get("max_sentences", most)}
     chosen = _sized_for(corpus, given)
     if given["method"] == "guided":
         chosen |= GUIDED
@@ -50,18 +83,3 @@ def _sized_for(corpus: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
     if rows < 10_000 or (minutes and minutes < 10):
         sizes |= {"embedding": 64, "hidden": 128, "latent": 32, "outputs": 1500, "batch_size": 32}
     return sizes
-
-
-def verdict_on(metrics: dict[str, float], judges: Judges) -> str:
-    attribute, held_out = next(iter(judges.facts["accuracy"].items()))
-    chance = 100 / len(judges.attributes[attribute])
-    figures = (
-        f"{metrics['accuracy']:.0f}% of test rewrites have the new style, "
-        f"with self-BLEU {metrics['self_bleu']:.0f}. "
-        f"The judge is right on {held_out:.0f}% of held-out rows."
-    )
-    if held_out < chance + 10:
-        return f"The styles cannot be told apart, so the rewrites and their scores mean little. {figures}"
-    if metrics["accuracy"] < POOR_ACCURACY or metrics["self_bleu"] < POOR_SELF_BLEU:
-        return f"The result is poor: {figures} More minutes or more rows usually help."
-    return figures

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ import pandas as pd
 
 from restyle.core import storage
 from restyle.core.errors import UserError
+from restyle.core.hub import install
 from restyle.core.runs import RunFolder, outputs_folder, read_metrics
 from restyle.experiments.notebooks import notebooks_of, parameters_from, run_experiment
 from restyle.experiments.parameters import Overrides, resolve
@@ -111,13 +111,13 @@ def sweep_metrics(name: str) -> pd.DataFrame:
 
 
 def summarise(metrics: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """The mean over seeds of each system and setting, with Student's 95% interval."""
+    """The mean over seeds of each system and setting, with Student's 95% interval. One seed gives none."""
     from scipy import stats
 
     rows = metrics[metrics.metric == metric]
     values = rows.groupby(rows.system + (" / " + rows.setting).replace(" / default", "")).value
     table = values.agg(["mean", "count"]).rename(columns={"count": "seeds"})
-    reach = (values.sem() * stats.t.ppf(0.975, table.seeds - 1)).fillna(0)
+    reach = values.sem() * stats.t.ppf(0.975, table.seeds - 1)
     return table.assign(low=table["mean"] - reach, high=table["mean"] + reach)
 
 
@@ -130,7 +130,7 @@ def _client(scheduler: str | None, runs: int) -> Iterator[Any]:
     try:
         from distributed import Client, LocalCluster
     except ImportError as error:
-        raise UserError(f'Sweeps need Dask: {sys.executable} -m pip install "dask[distributed]"') from error
+        raise UserError(f"Sweeps need Dask: {install('dask[distributed]')}") from error
     if scheduler:
         try:
             client = Client(scheduler, timeout=15)

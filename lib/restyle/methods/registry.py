@@ -16,7 +16,7 @@ class Method:
     recipe: str
     architecture: str  # as stored models name it
     package: str
-    paired: bool = False  # it learns from the pairs that ship, and not from a corpus
+    paired: bool = False  # it learns from pairs: a corpus's own, or else those that ship
 
     def module(self, name: str) -> Any:
         return importlib.import_module(f"restyle.methods.{self.package}.{name}")

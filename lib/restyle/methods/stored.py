@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import nn
@@ -17,7 +18,7 @@ from restyle.text.tokens import TOKENISER_ID
 LARGEST_SIZE = 200_000  # of any dimension in a stored model
 _FIELDS = ("architecture", "attributes", "defaults", "sizes", "vocabulary")
 # The card's other fields, by their keys in the record's "notes".
-_NOTES = {key: key for key in ("recipe", "search", "paraphrases_first", "calibration", "pieces")} | {
+_NOTES = {key: key for key in ("recipe", "search", "paraphrases_first", "calibration", "pieces", "held")} | {
     "map": "examples"
 }
 
@@ -30,7 +31,8 @@ def save(folder: Path, card: Card, network: nn.Module) -> None:
     storage.write_record(folder / "model.json", record)
 
 
-def open_model(folder: Path, device: torch.device, origin: str) -> Model:
+def open_parts(folder: Path) -> tuple[Card, Any]:
+    """The card, and the network with its weights."""
     record = storage.read_record(folder / "model.json")
     with storage.reading(folder):
         for key, known in (("architecture", ARCHITECTURES), ("tokeniser", [TOKENISER_ID])):
@@ -43,9 +45,14 @@ def open_model(folder: Path, device: torch.device, origin: str) -> Model:
             raise ValueError(f"impossible sizes {card.sizes}")
         for name, value in card.defaults.items():
             check_option(name, value)
-        method = ARCHITECTURES[card.architecture].module("model")
-        network = method.blank(card)
+        network = ARCHITECTURES[card.architecture].module("model").blank(card)
         storage.read_weights(folder / "weights.safetensors", network)
-        model = method.assemble(card, network.to(device))
+    return card, network
+
+
+def open_model(folder: Path, device: torch.device, origin: str) -> Model:
+    card, network = open_parts(folder)
+    with storage.reading(folder):
+        model = ARCHITECTURES[card.architecture].module("model").assemble(card, network.to(device))
     model.card = replace(model.card, origin=origin)
     return model

@@ -9,15 +9,18 @@ from torch import nn
 
 from restyle.core.layers import device_of, ended
 from restyle.core.model import Model
+from restyle.experiments.loading import load
 from restyle.text.tokens import tokenise
 from restyle.text.vocabulary import UNK, Vocabulary
-from restyle.views.controls import SLIDERS
+from restyle.views.controls import SLIDERS, example_for
 from restyle.views.drawing import latent_picture
 from restyle.views.html import Html, block, paragraph, safe, table
 from restyle.views.panel import WIDE, Panel, explained
 from restyle.views.paths import LatentMap, plot_path
 from restyle.views.verdict import describe
 
+TOY = "This dress is awful and I hate it."
+REVIEW = "I just opened this package of socks."
 TINTS = ("213, 94, 0", "0, 114, 178")
 
 
@@ -44,28 +47,36 @@ def colour_words(text: str, vocabulary: Vocabulary, classifiers: Mapping[str, nn
 
 
 class ConfounderPanel(Panel):
-    """One typed sentence under a naive model and a deconfounded one, with the latter's path."""
+    """One sentence under a naive model and a deconfounded one, with the latter's path. Both ship."""
 
-    def __init__(
-        self, naive: Model, deconfounded: Any, text: str = "This dress is awful and I hate it."
-    ) -> None:
+    def __init__(self, naive: Model | None = None, deconfounded: Any = None, text: str | None = None) -> None:
         super().__init__()
-        self.naive, self.deconfounded = naive, deconfounded
+        self.naive, self.deconfounded = naive or load("categories-erm"), deconfounded or load("categories")
+        text, styles = text or (TOY if deconfounded else REVIEW), self.naive.styles
         self.text = widgets.Text(text, description="sentence", continuous_update=False, layout=WIDE)
-        self.style = widgets.Dropdown(options=naive.styles, value=naive.styles[-1], description="style")
+        self.style = widgets.Dropdown(options=styles, value=styles[-1], description="style")
+        usual = self.deconfounded.sliders().hold
         self.hold = widgets.FloatSlider(
-            deconfounded.sliders().hold, min=0, max=5, step=0.1, description="hold", continuous_update=False
+            usual, max=max(1.0, usual), step=0.05, description="hold", continuous_update=False
         )
-        self.map = LatentMap(deconfounded, confounder=True)
+        self.map = LatentMap(self.deconfounded, confounder=self._has_axis)
         self.result, self.picture = widgets.HTML(), widgets.HTML()
+        choices = widgets.HBox([self.style, self.button("Draw a real review", self.draw_example)])
         hold = explained(self.hold, SLIDERS["hold"][-1])
-        self.widget = widgets.VBox([self.text, self.style, hold, self.error, self.result, self.picture])
+        self.widget = widgets.VBox([self.text, choices, hold, self.error, self.result, self.picture])
         self.watch(self.update, self.text, self.style, self.hold)
         self.update()
 
     @property
+    def _has_axis(self) -> bool:
+        return self.deconfounded.predictors.confounder is not None
+
+    def draw_example(self) -> None:
+        self.text.value = example_for(self.deconfounded, self.style.value)
+
+    @property
     def figure(self) -> Any:
-        return plot_path(self.deconfounded, self.rewrite, confounder=True)
+        return plot_path(self.deconfounded, self.rewrite, confounder=self._has_axis)
 
     def update(self) -> None:
         self.result.value = self.picture.value = ""
@@ -74,7 +85,8 @@ class ConfounderPanel(Panel):
         self.rewrite = self.deconfounded.transfer(self.text.value, **held)
         naive = describe(self.naive.transfer(self.text.value, **asked), self.naive, asked)
         self.comparison = table(
-            ["naive", "deconfounded"], [[naive, describe(self.rewrite, self.deconfounded, held)]]
+            ["guided by an ordinary classifier (ERM)", f"deconfounded, with hold = {self.hold.value:g}"],
+            [[naive, describe(self.rewrite, self.deconfounded, held)]],
         )
         self.result.value = block(self.comparison)
         self.picture.value = block(latent_picture(self.map, self.rewrite.steps))

@@ -1,11 +1,13 @@
 """The controls that a model honours, and the arguments of `transfer` that they stand for."""
 
+import random
 from typing import Any
 
 import ipywidgets as widgets
 
 from restyle.core.errors import UserError
 from restyle.core.model import Model
+from restyle.text.typed import plain_text
 from restyle.views.panel import explained
 
 # Option -> its label, lowest value, step, and what it trades.
@@ -77,7 +79,8 @@ class Controls:
 
     def _slider(self, name: str) -> widgets.Widget:
         (text, low, step, _), default = SLIDERS[name], self.model.card.defaults[name]
-        high = HIGHEST_BETA if name == "beta" else min(500 if name == "rounds" else 10, 6 * (default or 0.5))
+        high = min(500 if name == "rounds" else 10, 6 * (default or 0.5))
+        high = {"beta": HIGHEST_BETA, "hold": 1.5}.get(name, high)  # more hold only stops the flip
         kind, digits = (widgets.IntSlider, "d") if name == "rounds" else (widgets.FloatSlider, ".3g")
         return kind(
             default,
@@ -88,6 +91,14 @@ class Controls:
             continuous_update=False,
             readout_format=digits,
         )
+
+
+def example_for(model: Model, target: object) -> str:
+    """One of the model's dev sentences that lacks the style, as a person would type it."""
+    if not (examples := [text for text, style in model.card.examples if style != target]):
+        raise UserError("This model has no examples.")
+    text = plain_text(random.choice([text for text in examples if "_num_" not in text] or examples).split())
+    return text[0].upper() + text[1:]
 
 
 def _number(name: str, typed: str) -> float:

@@ -83,6 +83,26 @@ def plot_intervals(table: pd.DataFrame, title: str) -> go.Figure:
     )
 
 
+def plot_sound(board: pd.DataFrame) -> go.Figure:
+    """g against `sound`: a system far from the rest is one that g misjudges."""
+    figure, rows = go.Figure(), board[board.kind != "reference"].dropna(subset=["sound", "pretrained_g"])
+    apart = (rows.sound.rank() - rows.pretrained_g.rank()).abs().nlargest(4).index
+    for kind, its in rows.groupby("kind"):
+        named = [label(name) * (not kind.startswith("published") or name in apart) for name in its.index]
+        figure.add_scatter(
+            x=its.pretrained_g, y=its.sound, text=named, hovertext=list(map(label, its.index)), name=kind,
+            mode="markers+text", textposition="middle left", marker_size=9,
+        )  # fmt: skip
+    if "reference" in board.index:
+        figure.add_hline(
+            board.sound["reference"],
+            line_dash="dot",
+            annotation_text="people",
+            annotation_position="top left",
+        )
+    return styled(figure, "What g says, and what readers would", 480, xaxis_title="g", yaxis_title="sound, %")
+
+
 def plot_leaderboard(board: pd.DataFrame, sweep: pd.DataFrame, accuracy: str = "accuracy") -> go.Figure:
     """Style against content: a point for each system, and a curve for our sliders."""
     figure = go.Figure()

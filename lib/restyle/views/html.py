@@ -6,6 +6,7 @@ from html import escape
 
 import pandas as pd
 
+from restyle.core.rewrite import Rewrite
 from restyle.text.tokens import TOKEN, fold
 
 STYLE = """<style>
@@ -27,6 +28,9 @@ STYLE = """<style>
 .restyle .stop b {color: #e69f00; font-size: 1.6em} .restyle .stop:hover + .tip {display: block}
 .restyle .tip {display: none; position: absolute; inset: 0 0 auto; z-index: 1; padding: .2em .4em;
   pointer-events: none; background: var(--jp-layout-color2, #eee)}
+.restyle .curves {display: grid; grid-template-columns: repeat(auto-fill, minmax(230px, 1fr)); gap: .4em 1em}
+.restyle .curves svg {width: 100%; height: 80px; border: 1px solid #8884; fill: none; stroke-width: 2}
+.restyle .curves path {vector-effect: non-scaling-stroke; stroke-linecap: round}
 </style>"""
 
 
@@ -44,6 +48,13 @@ def safe(text: object) -> str:
 
 def block(*parts: str) -> str:
     return f'{STYLE}<div class="restyle">{"".join(parts)}</div>'
+
+
+def page(title: str, *parts: str) -> str:
+    """A file of its own, with no script and nothing to fetch."""
+    look = "font-family: sans-serif; max-width: 65em; margin: 2em auto; padding: 0 1em"
+    head = f'<!doctype html><meta charset="utf-8"><title>{escape(title)}</title>'
+    return f'{head}<body style="{look}">{block(f"<h1>{safe(title)}</h1>", *parts)}</body>'
 
 
 def paragraph(text: object, kind: str = "") -> Html:
@@ -82,3 +93,26 @@ def frame_table(frame: pd.DataFrame) -> Html:
 def rewrites_table(sources: Iterable[str], rewrites: Iterable[str]) -> Html:
     pairs = zip(sources, rewrites, strict=True)
     return table(["input", "rewrite"], [(marked(a, b, "del"), marked(b, a)) for a, b in pairs])
+
+
+def confident_table(rewrites: Sequence[Rewrite], targets: Sequence[object]) -> Html:
+    """With the confidence where the model has one, and a line that says what the last column means."""
+    sure = all(rewrite.confidence is not None for rewrite in rewrites)
+    rows = [
+        [
+            marked(r.source, r.text, "del"),
+            target,
+            marked(r.text, r.source),
+            f"{r.confidence:.0%}" if sure else ["no", "yes"][r.reached],
+        ]
+        for r, target in zip(rewrites, targets, strict=True)
+    ]
+    meaning = (
+        "Confidence is the model's own estimate that a reader accepts the rewrite."
+        if sure
+        else "Reached is whether the model itself finds the new style. This recipe gives no confidence."
+    )
+    return Html(
+        table(["input", "to", "rewrite", "confidence" if sure else "reached"], rows)
+        + paragraph(meaning, "quiet")
+    )

@@ -18,7 +18,7 @@ class SystemBrowser(Panel):
         )
         self.systems = widgets.SelectMultiple(
             options=list(board.table.index),
-            value=["reference", "best", "paper"],
+            value=["reference", *(name for name in ("fluent", "best", "paper") if name in board.table.index)],
             description="systems",
             rows=8,
         )
@@ -28,6 +28,15 @@ class SystemBrowser(Panel):
         )
         self.widget = widgets.VBox([self.sentence, self.systems, hint, self.error, self.view])
         self.watch(self.update, self.sentence, self.systems)
+        board.watchers.append(self.guard(self.follow))
+        self.follow()
+
+    def follow(self) -> None:
+        """Rows that were added are offered, and chosen."""
+        table = self.board.table
+        chosen = [name for name in table.index if name in self.systems.value or table.kind[name] == "yours"]
+        self.systems.options = list(table.index)
+        self.systems.value = chosen
         self.update()
 
     def compare(self) -> Html:
@@ -39,6 +48,7 @@ class SystemBrowser(Panel):
         )
 
     def update(self) -> None:
+        self.view.value = ""  # a download may fail
         self.view.value = block(self.compare())
 
     def still(self) -> list[Any]:

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import ipywidgets as widgets
 from IPython.display import display
 
+from restyle.core.errors import without_flags
 from restyle.views.html import block, paragraph
 
 WIDE = widgets.Layout(width="98%")
@@ -21,6 +22,7 @@ class Panel:
     """Shows itself in a notebook. ipywidgets swallows a callback's errors, so `guard` displays them."""
 
     widget: widgets.Widget
+    controls: ClassVar[dict[str, str]] = {}  # what a message should name in place of each flag
 
     def __init__(self) -> None:
         self.error = widgets.HTML()
@@ -30,8 +32,12 @@ class Panel:
             self.error.value = ""
             try:
                 action()
+            except KeyboardInterrupt:
+                self.error.value = block(paragraph("Interrupted.", "warn"))
             except Exception as error:
-                self.error.value = block(paragraph(str(error) or repr(error), "warn"))
+                self.error.value = block(
+                    paragraph(without_flags(str(error), self.controls) or repr(error), "warn")
+                )
 
         return guarded
 

@@ -1,6 +1,5 @@
 """The playground: type a sentence, move a slider, and watch the rewrite and its path."""
 
-import random
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
@@ -13,8 +12,7 @@ from restyle.core.model import Model
 from restyle.core.rewrite import Rewrite, Step
 from restyle.core.runs import finished_runs
 from restyle.experiments.loading import load, shipped_models
-from restyle.text.typed import plain_text
-from restyle.views.controls import HIGHEST_BETA, Controls
+from restyle.views.controls import HIGHEST_BETA, Controls, example_for
 from restyle.views.drawing import ladder, latent_picture
 from restyle.views.html import Html, block, marked, paragraph, safe, table
 from restyle.views.panel import Panel
@@ -133,12 +131,7 @@ class Playground(Panel):
 
     def draw_example(self) -> None:
         target = next(iter(self.styles.values())).value
-        if not (examples := [text for text, style in self.model.card.examples if style != target]):
-            raise UserError("This model has no examples.")
-        text = plain_text(
-            random.choice([text for text in examples if "_num_" not in text] or examples).split()
-        )
-        self.text.value = text[0].upper() + text[1:]
+        self.text.value = example_for(self.model, target)
 
     def pin(self) -> None:
         if not (rewrites := [rewrite for rewrite in self.rewrites if rewrite.source.strip()]):

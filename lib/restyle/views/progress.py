@@ -1,48 +1,89 @@
-"""Training callbacks: progress bars, and curves that grow in a notebook."""
+"""Training as it goes: one bar with the time left, and whether the run is new, resumed or finished."""
 
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-import pandas as pd
 from tqdm import tqdm
 
-from restyle.core.trainer import Row
-from restyle.views.figures import plot_curves
+from restyle.core.errors import Stopped
+from restyle.core.trainer import Watcher
 
-REDRAW_EVERY = 5.0  # seconds
-
-
-class ProgressBars:
-    """A bar for each phase."""
-
-    def __init__(self) -> None:
-        self._bars: dict[str, Any] = {}
-
-    def __call__(self, row: Row) -> None:
-        if row["phase"] not in self._bars:
-            layout = "{desc:<16}{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-            self._bars[row["phase"]] = tqdm(desc=row["phase"], total=1.0, bar_format=layout, mininterval=1)
-        bar = self._bars[row["phase"]]
-        bar.set_postfix(loss=f"{row['loss']:.2f}", refresh=False)
-        bar.update(row["progress"] - bar.n)
-        if row["progress"] >= 1:
-            self._bars.pop(row["phase"]).close()
+STATES = {"new": "a new run", "resumed": "resumed from its checkpoint", "finished": "finished already"}
 
 
-class LiveCurves:
-    """Redraws one output in place: a plain figure, which adds no widget state to the notebook."""
+class Progress(Watcher):
+    """In a terminal. With a budget, the bar is the whole run's; without, it is each phase's in turn."""
 
     def __init__(self) -> None:
-        self._rows: list[Row] = []
-        self._drawn = time.monotonic()
-        self._output: Any = None
+        self.going_on = "Run it again to go on from there."
+        self.redraw_every = 1.0 if sys.stderr.isatty() else 20.0  # seconds; a log keeps every drawing
+        self.stopping = False  # another thread may set it
+        self._bar: Any = None
 
-    def __call__(self, row: Row) -> None:
+    @contextmanager
+    def watching(self, seconds: float | None = None, started: float | None = None) -> Iterator[None]:
+        self._seconds, self._started, self._drawn = seconds, started or time.monotonic(), 0.0
+        self._phase = ("", 0.0, 0.0)  # its name, when it was first seen, and how far on
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.end(message := f"Stopped, and a checkpoint is saved. {self.going_on}")
+            raise Stopped(message) from None
+        except Exception:
+            self.end("Training did not finish.")
+            raise
+        self.end("")
+
+    def begin(self, stage: str, state: str) -> None:
+        if state != "finished":  # the run folder says what it reuses
+            self.say(f"Training {stage.removeprefix('models/')}: {STATES[state]}.")
+
+    def tick(self, phase: str, progress: float, spent: float) -> None:
+        if self.stopping:
+            raise KeyboardInterrupt
+        now = time.monotonic()
+        if phase != self._phase[0]:
+            self._phase = phase, now, progress
+        if now - self._drawn < self.redraw_every:
+            return
+        self._drawn, (_, seen, head_start) = now, self._phase
+        if self._seconds:
+            spent = min(self._seconds, max(spent, now - self._started))
+            self.show(spent / self._seconds, f"{phase}, {tqdm.format_interval(self._seconds - spent)} left")
+        elif progress > head_start:
+            left = (now - seen) * (1 - progress) / (progress - head_start)
+            self.show(progress, f"{phase}, {tqdm.format_interval(left)} left in this phase")
+        else:
+            self.show(progress, phase)
+
+    def say(self, line: str) -> None:
+        tqdm.write(line, file=sys.stderr)
+
+    def show(self, share: float, words: str) -> None:
+        if self._bar is None:
+            self._bar = tqdm(total=1.0, bar_format="{percentage:3.0f}%|{bar:30}| {desc}", leave=False)
+        self._bar.n = share
+        self._bar.set_description_str(words)
+
+    def end(self, words: str) -> None:
+        """`words` is empty if all went well."""
+        if self._bar is not None:
+            self._bar.close()
+
+
+def progress_here() -> Progress:
+    """In a notebook that someone is watching, a panel that is already on show."""
+    if "ipykernel" in sys.modules:
+        from IPython import get_ipython
         from IPython.display import display
 
-        self._rows.append(row)
-        if time.monotonic() - self._drawn > REDRAW_EVERY:
-            self._output = self._output or display("", display_id=True)
-            if self._output:
-                self._output.update(plot_curves(pd.DataFrame(self._rows)))
-            self._drawn = time.monotonic()
+        from restyle.views.live import LiveProgress
+        from restyle.views.panel import headless
+
+        if hasattr(get_ipython(), "kernel") and not headless():
+            display((live := LiveProgress()).widget)
+            return live
+    return Progress()

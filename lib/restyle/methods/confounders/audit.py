@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 from restyle.data.examples import thin, training_set
 from restyle.data.own import row_counts, summary
 from restyle.methods.config import SCREEN_THRESHOLD
-from restyle.methods.confounders.screen import presence, require_variation, screen
+from restyle.methods.confounders.screen import presence, require_variation, screen, sources_go_with_style
 from restyle.text.tokens import tokenise
 from restyle.text.vocabulary import FIRST_WORD
 
@@ -94,10 +94,15 @@ class Audit:
 
 def audit_corpus(corpus: pd.DataFrame) -> Audit:
     """Audit the first attribute, on the train split."""
-    data = training_set(corpus, vocabulary=10_000, limit=SAMPLE, seed=0)
+    sourced, coupled = "dataset" in corpus, sources_go_with_style(corpus)
+    data = training_set(
+        corpus if coupled or not sourced else corpus.drop(columns="dataset"),
+        vocabulary=10_000,
+        limit=SAMPLE,
+        seed=0,
+    )
     attribute, styles = next(iter(data.attributes.items()))
-    sourced = "dataset" in corpus
-    if sourced:
+    if coupled:
         require_variation(data)
     found, held = screen(data), presence(data)
     marked = found.confounders(SCREEN_THRESHOLD)
@@ -123,7 +128,7 @@ def audit_corpus(corpus: pd.DataFrame) -> Audit:
         if sourced
         else "With no source column it cannot tell topic from style: read the style words yourself."
     )
-    advice = _recommend(naive, habits, sourced)
+    advice = _recommend(naive, habits, sourced, coupled)
     return Audit(summary(corpus), words, habits, naive, advice, limits, row_counts(corpus))
 
 
@@ -168,11 +173,13 @@ def _habits(rows: pd.DataFrame, attribute: str) -> pd.DataFrame:
     return means.assign(**{"gap (sd)": gaps}).rename_axis(columns=None).round(2)
 
 
-def _recommend(naive: dict[str, float], habits: pd.DataFrame, sourced: bool) -> str:
+def _recommend(naive: dict[str, float], habits: pd.DataFrame, sourced: bool, coupled: bool) -> str:
     if naive["accuracy"] < naive["chance"] + 8:
         return "Recommendation: check the labels first. The styles cannot be told apart by their words."
     if not sourced:
         advice = "train as it is, unless you see topic words among the style words; then add --source."
+    elif not coupled:
+        advice = "train as it is. The source says nothing about the style, so it would change nothing."
     elif naive["accuracy_from_confounders"] > naive["chance"] + 5:
         advice = "train with --source. Without it, rewrites will change the topic along with the style."
     else:

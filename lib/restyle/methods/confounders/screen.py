@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
+from scipy import sparse, special, stats
 
 from restyle.core.errors import UserError
-from restyle.data.examples import TrainingSet
+from restyle.data.corpus import attributes_of
+from restyle.data.examples import TrainingSet, training_set
 from restyle.text.vocabulary import EOS, FIRST_WORD
 
 ERRORS = 2.0  # standard errors that a gap must clear
+# G statistics of two datasets' counts. Chance gives one word in 3,000 the first, and hardly any the second.
+EVIDENCE, PROOF = 13.0, 28.0
+SMALL = 0.1  # of its style's largest dataset: below it, a dataset lacks most words by chance
+UNEVEN = 0.1  # the share of a style's rows that would have to change source to match another style's
 # Style words vary a little by topic too ("comfortable"), but far less than they do by style.
 SHARE_OF_STYLE_GAP = 0.5
 CONTEXT_WORDS = 400  # the commonest; a word's usage is how often each stands before and after it
@@ -85,24 +91,62 @@ def screen(data: TrainingSet) -> Screen:
     with_word, without = counts + 0.5, sizes - counts + 0.5
     odds, variance = np.log(with_word / without), 1 / with_word + 1 / without
 
-    def gaps(higher: np.ndarray, lower: np.ndarray) -> np.ndarray:  # [datasets in higher, vocab]
-        return np.stack(
-            [
-                odds[at] - odds[lower] - ERRORS * np.sqrt(variance[at] + variance[lower])
-                for at in np.flatnonzero(higher)
-            ]
-        )
-
     members = [styles == style for style in np.unique(styles)]
-    within = np.max([gaps(own, own).max(axis=(0, 1)) for own in members], axis=0)
-    leads = np.array(
-        [
-            np.max([gaps(own, other).min(axis=(0, 1)) for other in members if other is not own], axis=0)
-            for own in members
+    small = np.concatenate([sizes[own] < SMALL * sizes[own].max() for own in members])
+
+    def gaps(at: int, others: np.ndarray, errors: float | np.ndarray) -> np.ndarray:  # [others, vocab]
+        return odds[at] - odds[others] - errors * np.sqrt(variance[at] + variance[others])
+
+    def within_style(at: int, least: float) -> np.ndarray:
+        """Smoothing gives a small dataset a rare word that it lacks, so the counts must agree."""
+        own = styles == styles[at]
+        shown = counts[at] / sizes[at] > counts[own] / sizes[own]
+        shown &= _g_statistic(counts[at], sizes[at], counts[own], sizes[own]) > least
+        found = gaps(at, own, ERRORS)
+        return np.where(shown, found, found.clip(max=0)).max(axis=0)
+
+    def lead(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """A small dataset can speak against a style word only with evidence of its own."""
+        each = [
+            gaps(int(at), other, np.where(small[at] | small[other], -ERRORS, ERRORS))
+            for at in np.flatnonzero(own)
         ]
+        return np.min(each, axis=(0, 1))
+
+    proven, likely = (
+        np.max([within_style(at, least) for at in range(len(styles))], axis=0) for least in (PROOF, EVIDENCE)
+    )
+    within = likely if (proven > 0).any() else proven  # until one word proves it, the datasets may be alike
+    leads = np.array(
+        [np.max([lead(own, other) for other in members if other is not own], axis=0) for own in members]
     )
     rates = np.array([counts[own].sum(axis=0) / sizes[own].sum() for own in members])
     return Screen(within, leads.max(axis=0), rates.argmax(axis=0), counts.sum(axis=0), _usage(data))
+
+
+def sources_go_with_style(corpus: pd.DataFrame) -> bool:
+    """A source that every style draws on alike says nothing about the style, so it cannot confound it."""
+    if "dataset" not in corpus:
+        return False
+    rows = corpus[corpus.split == "train"]
+    counts = pd.crosstab(rows[next(iter(attributes_of(corpus)))], rows.dataset).to_numpy()
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    uneven = np.abs(shares[:, None] - shares).sum(axis=2).max() / 2
+    return bool(uneven > UNEVEN and stats.chi2_contingency(counts).pvalue < 1e-3)
+
+
+def marked_words(corpus: pd.DataFrame, threshold: float) -> list[str]:
+    if not sources_go_with_style(corpus):
+        return []
+    data = training_set(corpus, vocabulary=10_000, limit=80_000, seed=0)
+    return [data.vocabulary.words[at] for at in np.flatnonzero(screen(data).confounders(threshold))]
+
+
+def _g_statistic(count: np.ndarray, size: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    def fit(found: np.ndarray, among: np.ndarray) -> np.ndarray:
+        return special.xlogy(found, found / among) + special.xlogy(among - found, 1 - found / among)
+
+    return 2 * (fit(count, size) + fit(counts, sizes) - fit(count + counts, size + sizes))
 
 
 def _usage(data: TrainingSet) -> np.ndarray:

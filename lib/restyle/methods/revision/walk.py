@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from restyle.core.options import Sliders
 from restyle.core.rewrite import Request
-from restyle.methods.revision.predictors import Predictors, Sentences
+from restyle.methods.revision.predictors import Predictors, Sentences, log_odds
 from restyle.text.nouns import nouns
 
 
@@ -110,6 +110,18 @@ def hold(latent: Tensor, goals: Goals) -> Tensor:
         return latent.new_zeros(len(latent))
     drift = predict(latent).log_softmax(dim=1) - predict(goals.start).log_softmax(dim=1)
     return goals.sliders.hold * drift.square().sum(dim=1)
+
+
+def naivety(sliders: Sliders) -> float:
+    """How much of the confounder is taken for style, as by an ordinary classifier: none from hold = 1."""
+    return max(0.0, 1 - sliders.hold)
+
+
+def lean(latent: Tensor, goals: Goals) -> Tensor:
+    """The confounder's log-odds of the asked style. Added to the style's own, they make ERM's."""
+    if not (naivety(goals.sliders) and (predict := goals.predictors.confounder)):
+        return latent.new_zeros(len(latent))
+    return -naivety(goals.sliders) * goals.asked[:, 0] * log_odds(predict(latent), goals.targets[:, 0].long())
 
 
 @torch.enable_grad()  # callers decode under no_grad

@@ -8,6 +8,7 @@ from restyle.methods.revision import costs
 from restyle.methods.revision.costs import Cost, Pool
 from restyle.methods.revision.faults import FAULT, clauses
 from restyle.methods.revision.predictors import log_odds
+from restyle.methods.revision.walk import naivety
 
 # In log-odds of the old style, for one clause read alone.
 NEUTRAL = 4.0  # a plain phrase such as "the staff" leans this far
@@ -35,6 +36,17 @@ def clause(pool: Pool) -> Tensor:
         against = -log_odds(logits, goals.targets[:, at].long())
         total.index_add_(0, places, (against - NEUTRAL).clamp(0, MOST_RELAPSE) * goals.asked[:, at])
     return total
+
+
+def lean(pool: Pool) -> Tensor:
+    """How far the confounding words still speak for another style, where `hold` lets them count."""
+    goals, editor = pool.goals, pool.backbone
+    logits = editor.network.verifier.orthogonal(editor.ids([candidate.words for candidate in pool]))
+    return (
+        naivety(goals.sliders)
+        * goals.asked[:, 0]
+        * (NEUTRAL - log_odds(logits, goals.targets[:, 0].long())).relu()
+    )
 
 
 def fluency(pool: Pool) -> list[float]:
@@ -68,5 +80,6 @@ COSTS = {
     "doubt": Cost(costs.doubt),
     "leftover": Cost(leftover),
     "clause": Cost(clause, 0.0, again_above=2.0),
+    "lean": Cost(lean, 0.0),
     "fluency": Cost(fluency, slow=True),
 }

@@ -49,6 +49,7 @@ class Backbone:
     margin: float = 7.0  # nats behind the best at which a hypothesis is dropped
     unease: float = 0.8  # paid for copying a word, for each nat by which it belongs to another style
     token_allowance: float = 0.7  # nats that any token may cost, or deleting would pass for fluency
+    lean: float = 0.0  # how far C_o steers too while `hold` is under 1; it also weighs the cost of that name
     anchor: bool = True  # False decodes from an empty draft
 
     def ids(self, sentences: Sentences) -> Tensor:
@@ -71,14 +72,17 @@ class Backbone:
             for draft, its in zip(drafts, due, strict=True)
         ]
         held = HELD_WORD * sliders.hold * network.verifier.confounding
+        pull = self._pull(drafts, sliders)
         stepper = EditorStepper(
             network.editor,
             network.space.embedding,
             network.draft(ids, states, latents),
             pad(keywords, device),
             torch.tensor(lengths, device=device),
-            held[ids] + self._drop_costs(drafts, ids, sliders.lambda_c),
-            held[: network.sizes.outputs],
+            held[ids]
+            + pull.gather(1, ids).clamp(min=-HELD_WORD)
+            + self._drop_costs(drafts, ids, sliders.lambda_c),
+            (held - pull)[:, : network.sizes.outputs],
         )
         beams = beam_search(stepper, stepper.start(), sliders.beam, self.margin)
         return [
@@ -88,6 +92,14 @@ class Backbone:
             ]
             for beam, draft, its in zip(beams, drafts, due, strict=True)
         ]
+
+    def _pull(self, drafts: list[Request], sliders: Sliders) -> Tensor:  # [batch, vocab]
+        """The nats by which each confounding word speaks for a draft's target, where that counts."""
+        (name, labels), orthogonal = next(iter(self.attributes.items())), self.network.verifier.orthogonal
+        weights = orthogonal.bag.embedding.weight.T * orthogonal.allowed
+        toward = torch.cat([2 * (weights - weights.mean(dim=0)), 0 * weights[:1]])
+        rows = [labels.index(draft.to[name]) if name in draft.to else -1 for draft in drafts]
+        return self.lean * walk.naivety(sliders) * toward[rows]
 
     def _drop_costs(self, drafts: list[Request], ids: Tensor, lambda_c: float) -> Tensor:
         """What the search pays for leaving out each word of a draft. An old style's words pay it back."""
@@ -117,4 +129,5 @@ def blank(card: Card) -> AnchoredNetwork:
 def assemble(card: Card, network: AnchoredNetwork) -> Reviser:
     predictors = replace(network.space.predictors(card, network.verifier), confounder=network.confounder)
     backbone = Backbone(network, Vocabulary(card.vocabulary), card.attributes)
-    return Reviser(backbone, predictors, TERMS, COSTS, walk.stride, SETTINGS, card=card).tuned(**card.search)
+    terms = TERMS | {"lean": Term(walk.lean)} if card.search.get("lean") else TERMS
+    return Reviser(backbone, predictors, terms, COSTS, walk.stride, SETTINGS, card=card).tuned(**card.search)

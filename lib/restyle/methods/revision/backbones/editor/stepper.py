@@ -32,7 +32,7 @@ class EditorStepper:
     keywords: Tensor  # [batch, most + 1], in the order to place them, then padding
     lengths: Tensor  # [batch], -1 where free
     drop_costs: Tensor  # [batch, source], for leaving each word of the draft out
-    word_costs: Tensor  # [outputs], for writing each word
+    word_costs: Tensor  # [outputs] or [batch, outputs], for writing each word
 
     def __post_init__(self) -> None:
         self.first_action, self.places = len(self.editor.bias), self.draft.ids.shape[1]
@@ -42,8 +42,8 @@ class EditorStepper:
         self.limits = torch.where(self.fixed, self.lengths, self.ends + self.due + 8 + 8 * (self.ends == 0))
         self.constrained = bool((self.fixed | (self.due > 0)).any())
         self.earliest_limit = int(self.limits.min())
-        self.word_costs = self.word_costs.clone()
-        self.word_costs[:FIRST_WORD] = -NEVER
+        self.word_costs = self.word_costs.expand(len(self.ends), -1).clone()
+        self.word_costs[:, :FIRST_WORD] = -NEVER
         self._weights = list(self.editor.rnn.parameters())
         self._table_moves()
         self._table_free_prompt()
@@ -118,9 +118,11 @@ class EditorStepper:
         writing = actions[:, WRITE]
         writers = (writing + room + 0.5 > actions.amax(dim=1)).nonzero()[:, 0]
         if len(writers):
-            wanted = self.draft.wanted.index_select(0, rows.index_select(0, writers))
+            own = rows.index_select(0, writers)
+            wanted = self.draft.wanted.index_select(0, own)
             words = self.editor.word_logits(self.words, hidden.index_select(0, writers), wanted)
-            best, chosen = words.log_softmax(dim=1).sub_(self.word_costs).topk(width)
+            best, chosen = words.log_softmax(dim=1).sub_(self.word_costs.index_select(0, own)).topk(width)
+            best.clamp_(max=0)  # a cost may be a reward, but no word is worth writing for its own sake
             written.index_copy_(0, writers, best.add_(writing.index_select(0, writers)[:, None]))
             ids.index_copy_(0, writers, chosen)
         return written, ids

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from restyle.core.layers import pad, sent
 from restyle.methods.revision.backbones.t5.network import FluentNetwork, Steering
-from restyle.methods.revision.backbones.t5.transformer import Packing
+from restyle.methods.revision.backbones.t5.packing import Packing
 from restyle.text.vocabulary import BOS, PAD, Ids
 
 

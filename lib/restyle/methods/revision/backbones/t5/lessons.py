@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
-from restyle.data.pairs import Family
+from restyle.data.pairs import Family, Pair
 from restyle.methods.revision.backbones.t5.network import MIXED, NONE, OPINION
 
 Words = list[str]
@@ -14,7 +14,7 @@ BANDS = {1: (0.0, 1.6), 2: (1.6, 3.4), 3: (3.4, 6.0)}  # the latent's odds at wh
 LEVELS = {"mild": 1, "strong": 3}  # any other rewrite is plain
 JOINTS = frozenset([",", "and", "but", ";", "so", "..."])
 # How often a lesson has each turn.
-SLOTTED, STRESSED, UNPUNCTUATED, COPIED, BLIND, SECOND = 0.1, 0.01, 0.06, 0.025, 0.015, 0.45
+SLOTTED, STRESSED, UNPUNCTUATED, COPIED, BLIND, SECOND, SIZED = 0.1, 0.01, 0.06, 0.025, 0.015, 0.45, 0.1
 
 
 @dataclass
@@ -42,6 +42,8 @@ class Lesson:
 
 def draw_lesson(family: Family) -> Lesson:
     family = _varied(family)
+    if isinstance(family, Pair):
+        return _pair_lesson(family)
     source, sign = family.source, family.direction
     kind = MIXED if family.level is None else OPINION if family.level else NONE
     odds = math.copysign(ODDS[abs(family.level)], family.level) if family.level else 0.0
@@ -55,6 +57,25 @@ def draw_lesson(family: Family) -> Lesson:
         lesson.writings.append(Writing(1, source, odds))
     elif family.rewrites and random.random() < SECOND * (1 + (len(family.rewrites) > 1)):
         _read_a_rewrite(lesson, family)
+    return lesson
+
+
+def _pair_lesson(pair: Pair) -> Lesson:
+    """Each half is written from the other, at its own odds, and at a λc that grows with their likeness."""
+    halves = pair.source, pair.rewrites["plain"]
+    likeness = SequenceMatcher(None, *halves, False).ratio()
+    kinds = OPINION, OPINION if pair.two_way else None
+    lesson = Lesson(list(map(Reading, halves, pair.odds, kinds)))
+    for at in range(1 + pair.two_way):
+        writing = _writing(1 - at, halves[1 - at], "plain", halves[at], 1, "")
+        lambda_c = 1.5 * math.exp(5 * (likeness - pair.usual_likeness) + random.gauss(0, 0.3))
+        lesson.writings.append(replace(writing, odds=pair.odds[at], lambda_c=min(10.0, lambda_c)))
+        lesson.writings[-1].sized |= random.random() < SIZED
+    if random.random() < COPIED:
+        lesson.writings.append(Writing(0, pair.source, pair.odds[0] * random.uniform(0.2, 1)))
+    if random.random() < BLIND:
+        lesson.readings.append(Reading([], kind=None))
+        lesson.writings.append(Writing(2, pair.source, pair.odds[0]))
     return lesson
 
 

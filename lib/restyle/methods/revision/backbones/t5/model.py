@@ -1,6 +1,6 @@
 """The `fluent` recipe: the reviser on a pretrained T5, whose predictors also read the decoded text."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import torch
 from torch import Tensor
@@ -20,12 +20,12 @@ from restyle.methods.revision.backbones.t5.network import (
 )
 from restyle.methods.revision.backbones.t5.pieces import Pieces
 from restyle.methods.revision.backbones.t5.transformer import Sizes
-from restyle.methods.revision.costs import Cost
+from restyle.methods.revision.costs import Cost, Pool
 from restyle.methods.revision.faults import FAULT
 from restyle.methods.revision.predictors import Attribute, Predictors, Sentences
 from restyle.methods.revision.reviser import Reviser
 from restyle.methods.revision.settings import Settings
-from restyle.methods.revision.walk import Term
+from restyle.methods.revision.walk import Goals, Term
 
 DEFAULTS = {"lambda_c": 1.5, "beta": 0.8, "step_size": STEP_SIZE, "rounds": 24, "beam": 4, "content": "all"}
 TERMS = {
@@ -38,6 +38,7 @@ COSTS = {
     "likelihood": Cost(costs.likelihood),
     "shortfall": Cost(costs.shortfall, 2.0),
     "change": Cost(costs.change, 0.05),
+    "shortening": Cost(costs.shortening, 0.0),
     "slips": Cost(costs.slips, 0.3),
     "names": Cost(costs.names, 5.0),
     "off_length": Cost(costs.off_length),
@@ -70,5 +71,25 @@ def assemble(card: Card, network: FluentNetwork) -> Reviser:
     style = Attribute(name, labels, lambda latent: as_logits(network.odds(latent)), read)
     predictors = Predictors([style], backbone.ids, network.content_loss, network.length_loss, neutral=neutral)
     confidence = partial(confidences, backbone, card.calibration) if card.calibration else None
-    model = Reviser(backbone, predictors, TERMS, COSTS, walk.descend, SETTINGS, confidence, card=card)
+    term, cost = _holding(frozenset(card.held), predictors)
+    terms, weighed = (TERMS | {"hold": term}, COSTS | {"hold": cost}) if card.held else (TERMS, COSTS)
+    model = Reviser(backbone, predictors, terms, weighed, walk.descend, SETTINGS, confidence, card=card)
     return model.tuned(**card.search)
+
+
+def _holding(held: frozenset[str], predictors: Predictors) -> tuple[Term, Cost]:
+    """`hold` pulls z toward the source's confounding words, and charges for each one dropped or added."""
+
+    def among(words: list[str]) -> frozenset[str]:
+        return held.intersection(map(str.lower, words))
+
+    ids = lru_cache(1)(lambda rows: predictors.ids(list(map(sorted, rows))))  # every step asks again
+
+    def pull(latent: Tensor, goals: Goals) -> Tensor:
+        rows = tuple(among(request.words) for request in goals.requests)
+        return goals.sliders.hold * predictors.content_loss(latent, ids(rows))
+
+    def moved(pool: Pool) -> list[float]:
+        return [pool.goals.sliders.hold * len(among(c.words) ^ among(c.request.words)) for c in pool]
+
+    return Term(pull, KEYWORD_WEIGHT), Cost(moved)

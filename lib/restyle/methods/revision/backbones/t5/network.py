@@ -7,21 +7,16 @@ import torch
 from torch import Tensor, nn
 
 from restyle.core.layers import max_pool
+from restyle.methods.revision.backbones.t5.packing import Linear, Packing, packed_product
 from restyle.methods.revision.backbones.t5.pieces import RESERVED
-from restyle.methods.revision.backbones.t5.transformer import (
-    KeysValues,
-    Linear,
-    Packing,
-    Sizes,
-    Stack,
-    packed_product,
-)
+from restyle.methods.revision.backbones.t5.transformer import KeysValues, Sizes, Stack
 from restyle.text.vocabulary import PAD
 
 # The predictors of style and length are linear, and have an axis of z each. The rest is content.
 ODDS_UNIT, LENGTH_UNIT, USUAL_LENGTH = 2.0, 10.0, 12.0
 STRONGEST = 6.0  # log-odds, past which no wording is stronger
 KINDS = OPINION, MIXED, NONE = range(3)
+ODDS_RAMPS = 8  # by which the decoder sees the style
 COUNTDOWN = 40  # how far the decoder can count
 # The walk that the decoder is taught to read: η, and the weights of the content and keyword terms.
 STEP_SIZE, CONTENT_WEIGHT, KEYWORD_WEIGHT = 0.1875, 0.3, 0.1
@@ -65,7 +60,7 @@ class FluentNetwork(nn.Module):
         self._packed = packed_product(self.outputs)
         for part in self.modules():
             if isinstance(part, Linear):
-                part.packed = packed_product(part.weight)
+                part.packed = packed_product(part.weight, part.bias)
 
     def read(self, ids: Tensor, names: Tensor) -> Tensor:  # [batch, time, width]
         packing = Packing(ids != PAD)
@@ -100,7 +95,11 @@ class FluentNetwork(nn.Module):
         steps = 1 + self.odds(moved).abs() / STRIDE
         pull = -(moved * slope).sum(dim=1) / (slope.square().sum(dim=1) * STEP_SIZE * CONTENT_WEIGHT + 1e-6)
         closeness = (pull / steps).clamp(0, 10).add(0.1).log()
-        seen = [_ramps(odds, -STRONGEST, STRONGEST, 8), _ramps(closeness, -2.3, 1.7, 5), moved[:, 1:2]]
+        seen = [
+            _ramps(odds, -STRONGEST, STRONGEST, ODDS_RAMPS),
+            _ramps(closeness, -2.3, 1.7, 5),
+            moved[:, 1:2],
+        ]
         shift = self.steer(torch.cat([*seen, latent.clamp(-4, 4) / 4], dim=1))
         return Steering(shift, self.heed * nn.functional.linear(moved[:, 2:], self.content.weight.detach()))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tokenizers import Tokenizer
 from tokenizers.models import Unigram
 
 from restyle.text.tokens import UNBREAKABLE, tokenise
@@ -18,7 +19,7 @@ LONGEST_NUMBER = 4  # characters; a longer code or figure is copied whole
 class Pieces:
     def __init__(self, pieces: Sequence[str], scores: Sequence[float]) -> None:
         self.pieces = list(pieces)
-        self._model = Unigram(list(zip(pieces, scores, strict=True)), UNK)
+        self._model = Tokenizer(Unigram(list(zip(pieces, scores, strict=True)), UNK))
         self._letters = {piece for piece in pieces if len(piece) == 1} - {SPACE, "_"}
         self.opens = [0] * (UNK + 1) + list(map(_tokens_opened, pieces[UNK + 1 :]))  # to count a length
 
@@ -40,8 +41,8 @@ class Pieces:
         ids, names = [], []
         for chunk in chunks:
             slot = chunk[0] in SLOTS and not chunk[1:2].isalnum()
-            found = self._model.tokenize(SPACE + (chunk[0] + chunk[1:].lower() if slot else chunk.lower()))
-            ids += [token.id for token in found]
+            found = self._model.encode(SPACE + (chunk[0] + chunk[1:].lower() if slot else chunk.lower())).ids
+            ids += found
             names += [not slot and chunk != chunk.lower()] * len(found)
         return [*ids, EOS], [*names, False]
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from restyle.core.search import NEVER, State
 from restyle.methods.revision.backbones.t5.network import FluentNetwork, Steering
 from restyle.methods.revision.backbones.t5.pieces import RESERVED
-from restyle.methods.revision.backbones.t5.transformer import HEAD, KeysValues
+from restyle.methods.revision.backbones.t5.transformer import KeysValues
 from restyle.text.vocabulary import BOS, EOS, PAD, UNK
 
 SOURCE = -1  # in `owners`, a piece of the source; padding is lower still
@@ -36,14 +36,16 @@ class FluentStepper:
 
     def start(self) -> State:
         zeros, sizes = torch.zeros_like(self.lengths), self.network.sizes
-        nothing = self.steering.shift.new_zeros(len(zeros), sizes.heads, 0, HEAD)
+        nothing = self.steering.shift.new_zeros(len(zeros), sizes.heads, 0, sizes.head)
         state = {
             "row": torch.arange(len(zeros), device=zeros.device),
             "piece": zeros + BOS,
             "ended": zeros > 0,
         }
         return (
-            state | {"placed": zeros, "written": zeros} | {str(at): nothing for at in range(2 * sizes.layers)}
+            state
+            | {"placed": zeros, "written": zeros}
+            | {str(at): nothing for at in range(2 * len(self.offered))}
         )
 
     def expand(self, state: State, time: int, width: int, room: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,7 @@
 """Training `fluent`: the predictors on each text's latent, and the decoder on walked latents."""
 
 import random
+from dataclasses import replace
 from itertools import accumulate
 
 import torch
@@ -16,8 +17,9 @@ from restyle.methods.material import Material
 from restyle.methods.revision.backbones.t5.batch import Target, surprises
 from restyle.methods.revision.backbones.t5.confidence import calibration
 from restyle.methods.revision.backbones.t5.config import Config
+from restyle.methods.revision.backbones.t5.course import Course, own_course, recentred
 from restyle.methods.revision.backbones.t5.lessons import Reading, Writing, draw_lesson
-from restyle.methods.revision.backbones.t5.model import DEFAULTS
+from restyle.methods.revision.backbones.t5.model import DEFAULTS, assemble
 from restyle.methods.revision.backbones.t5.network import (
     CONTENT_WEIGHT,
     KEYWORD_WEIGHT,
@@ -35,42 +37,55 @@ from restyle.text.vocabulary import PAD, Ids, Vocabulary
 
 WEIGHTS = {"reconstruction": 1.0, "style": 2.0, "kind": 2.0, "length": 0.5, "bag_of_words": 1.0}
 NEW_RATE = 0.8  # of the learning rate, for the layers that T5 lacks
+GENTLY = 0.2  # of the learning rate, for a network that knows the styles already
 LONGEST_WALK = 16  # steps
 
 
 def train(material: Material, config: Config, trainer: Trainer) -> tuple[Card, FluentNetwork]:
-    if list((attributes := attributes_of(material.corpus)).values())[:1] != [STYLES]:
-        raise UserError("The fluent recipe knows the styles negative and positive only. Choose another.")
-    pairs = read_pairs()
-    taught = families(
-        pairs if len(pairs) <= config.max_sentences else pairs.sample(config.max_sentences, random_state=0)
-    )
+    if material.pairs is None:
+        course = _shipped_course(material, config)
+    else:
+        course = own_course(material.corpus, material.pairs, material.held, config)
     sentences = [
-        [word.lower() for word in words] for one in taught for words in (one.source, *one.rewrites.values())
+        [word.lower() for word in words]
+        for one in course.taught
+        for words in (one.source, *one.rewrites.values())
     ]
+    vocabulary = Vocabulary.build(sentences, 8000).words  # only to tell its language from others
     torch.manual_seed(trainer.seed)
-    network, scored = first_network(config, list(map(plain_text, sentences)))
-    pieces = Pieces(list(scored), list(scored.values()))
-    _fit(network, pieces, taught, config, trainer)
-    vocabulary = Vocabulary.build(sentences, 8000).words  # only to tell English from other languages
-    return Card(
-        {next(iter(attributes)): STYLES},
-        DEFAULTS,
-        calibration=calibration(),
-        vocabulary=vocabulary,
-        pieces=scored,
-    ), network
+    network, scored = first_network(config, list(map(plain_text, sentences)), course.styles_known)
+    rate = config.learning_rate * (GENTLY if course.styles_known else 1)
+    _fit(network, Pieces(list(scored), list(scored.values())), course.taught, config, rate, trainer)
+    card = replace(course.card, calibration=calibration(), vocabulary=vocabulary, pieces=scored)
+    if material.pairs is not None and not course.styles_known:
+        card = replace(
+            card, calibration=recentred(assemble(card, network), material.corpus, course.odds, trainer)
+        )
+    return card, network
+
+
+def _shipped_course(material: Material, config: Config) -> Course:
+    if list((attributes := attributes_of(material.corpus)).values())[:1] != [STYLES]:
+        raise UserError("The pairs that ship know the styles negative and positive. Use `restyle train`.")
+    pairs = read_pairs()
+    some = pairs if len(pairs) <= config.max_sentences else pairs.sample(config.max_sentences, random_state=0)
+    return Course(families(some), Card({next(iter(attributes)): STYLES}, DEFAULTS))
 
 
 def _fit(
-    network: FluentNetwork, pieces: Pieces, taught: list[Family], config: Config, trainer: Trainer
+    network: FluentNetwork,
+    pieces: Pieces,
+    taught: list[Family],
+    config: Config,
+    peak: float,
+    trainer: Trainer,
 ) -> None:
     borrowed = {*network.encoder.parameters(), *network.decoder.parameters()}
 
     def rate(tensor: Tensor) -> float:
         """T5's tensors differ a hundredfold in size, so each moves in proportion to its own."""
         size = float(tensor.detach().square().mean().sqrt()) if tensor in borrowed else NEW_RATE
-        return config.learning_rate * size
+        return peak * size
 
     trainer.fit(
         "pairs",

@@ -1,80 +1,46 @@
-"""T5 (Raffel et al. 2020), as much of it as rewriting needs, with one addition: a `shift`.
+"""T5 (Raffel et al. 2020) and BART (Lewis et al. 2020), with one addition: a `shift`.
 
 The shift is a vector for each token that every layer sees beside its input. Tokens are packed into
 one matrix between attentions, so that no product is spent on padding.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-HEAD = 64  # the width of an attention head
-BUCKETS, FARTHEST = 32, 128  # of relative positions
-ROUND_ROWS = 64  # each new shape compiles a bfloat16 kernel, so spare rows make shapes recur
+from restyle.methods.revision.backbones.t5.packing import Linear, Packing
+
 HIDDEN = -1e9  # the attention score of what may not be seen
+PLACES = 256  # that BART tells apart
+GATED_T5, FIRST_T5, BART, MBART = range(1, 5)
 
-KeysValues = tuple[Tensor, Tensor]  # each [batch, heads, time, HEAD]
+KeysValues = tuple[Tensor, Tensor]  # each [batch, heads, time, head]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sizes:
     vocabulary: int
     width: int
     inner: int  # of the feed-forward layers
     heads: int
-    layers: int  # in each of the encoder and the decoder
+    layers: int  # of the encoder, and of the decoder unless it has its own
     latent: int
     bag: int  # the commonest pieces, which the content predictor knows
+    decoder_layers: int = 0
+    head: int = 64  # its width
+    buckets: int = 32  # of T5's relative positions
+    farthest: int = 128
+    layout: int = GATED_T5
 
+    def __post_init__(self) -> None:
+        self.decoder_layers = self.decoder_layers or self.layers
 
-class Packing:
-    """Between [batch, time, width] and the rows [tokens, width] that are not padding."""
-
-    def __init__(self, mask: Tensor) -> None:
-        self.mask = mask
-        self._places = self._taken = None if mask.all() else mask.flatten().nonzero()[:, 0]
-        if self._places is not None and torch.is_autocast_enabled(mask.device.type):
-            self._taken = nn.functional.pad(self._places, (0, -len(self._places) % ROUND_ROWS))
-
-    def pack(self, padded: Tensor) -> Tensor:
-        rows = padded.flatten(0, 1)
-        return rows if self._taken is None else rows.index_select(0, self._taken)
-
-    def unpack(self, rows: Tensor) -> Tensor:
-        if self._places is not None:
-            blank = rows.new_zeros(self.mask.numel(), rows.shape[1])
-            rows = blank.index_copy_(0, self._places, rows[: len(self._places)])
-        return rows.view(*self.mask.shape, -1)
-
-    def heads(self, rows: Tensor) -> Tensor:  # [batch, heads, time, HEAD]
-        return self.unpack(rows).unflatten(2, (-1, HEAD)).transpose(1, 2)
-
-
-def packed_product(weight: Tensor) -> Callable[[Tensor], Tensor] | None:
-    """Rows times a frozen matrix that is held in half precision, where torch has x86's kernel for it.
-
-    Decoding one sentence is bound by reading the weights, and this is four times as quick.
-    """
-    if not weight.is_cpu or torch.backends.quantized.engine not in ("x86", "fbgemm"):
-        return None
-    packed = torch.ops.quantized.linear_prepack_fp16(weight, None)
-    return lambda rows: torch.ops.quantized.linear_dynamic_fp16(rows, packed)
-
-
-class Linear(nn.Module):
-    """Left unset, since drawing 44 million numbers would slow every start."""
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.empty(outputs, inputs))
-        self.packed: Callable[[Tensor], Tensor] | None = None
-
-    def forward(self, rows: Tensor) -> Tensor:
-        return self.packed(rows) if self.packed else nn.functional.linear(rows, self.weight)
+    @property
+    def is_bart(self) -> bool:
+        return self.layout in (BART, MBART)
 
 
 class Norm(nn.Module):
@@ -86,19 +52,40 @@ class Norm(nn.Module):
         scale = rows.square().mean(dim=1, keepdim=True).add(1e-6).rsqrt()
         return torch.addcmul(shift, rows, scale) * self.weight
 
+    def after(self, rows: Tensor) -> Tensor:
+        return rows
+
+
+class BartNorm(nn.LayerNorm):
+    """BART normalises after each part, and mBART before."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        super().__init__(sizes.width)
+        self.before = sizes.layout == MBART
+
+    def forward(self, rows: Tensor, shift: Tensor) -> Tensor:  # type: ignore[override]
+        return (super().forward(rows) if self.before else rows) + shift
+
+    def after(self, rows: Tensor) -> Tensor:
+        return rows if self.before else super().forward(rows)
+
+
+def _norm(sizes: Sizes) -> Norm | BartNorm:
+    return BartNorm(sizes) if sizes.is_bart else Norm(sizes.width)
+
 
 class Attention(nn.Module):
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
-        self.norm = Norm(sizes.width)
-        self.q, self.k, self.v = (Linear(sizes.width, sizes.heads * HEAD) for _ in range(3))
-        self.o = Linear(sizes.heads * HEAD, sizes.width)
+        self.norm, self.heads, inner = _norm(sizes), sizes.heads, sizes.heads * sizes.head
+        self.q, self.k, self.v = (Linear(sizes.width, inner, sizes.is_bart) for _ in range(3))
+        self.o = Linear(inner, sizes.width, sizes.is_bart)
 
     def offer(self, rows: Tensor, packing: Packing) -> KeysValues:
-        return packing.heads(self.k(rows)), packing.heads(self.v(rows))
+        return packing.heads(self.k(rows), self.heads), packing.heads(self.v(rows), self.heads)
 
     def forward(self, rows: Tensor, packing: Packing, offered: KeysValues, bias: Tensor) -> Tensor:
-        queries, (keys, values) = packing.heads(self.q(rows)), offered
+        queries, (keys, values) = packing.heads(self.q(rows), self.heads), offered
         if queries.requires_grad:  # on a CPU the fused kernel's backward pass is slow in bfloat16
             read = (queries @ keys.mT + bias).softmax(dim=-1) @ values
         else:
@@ -109,30 +96,37 @@ class Attention(nn.Module):
 class FeedForward(nn.Module):
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
-        self.norm = Norm(sizes.width)
-        self.wi_0, self.wi_1 = Linear(sizes.width, sizes.inner), Linear(sizes.width, sizes.inner)
-        self.wo = Linear(sizes.inner, sizes.width)
+        self.norm, self.layout = _norm(sizes), sizes.layout
+        self.wi_0 = Linear(sizes.width, sizes.inner, sizes.is_bart)
+        self.wi_1 = Linear(sizes.width, sizes.inner) if sizes.layout == GATED_T5 else None
+        self.wo = Linear(sizes.inner, sizes.width, sizes.is_bart)
 
     def forward(self, rows: Tensor, shift: Tensor) -> Tensor:
         rows = self.norm(rows, shift)
-        return self.wo(nn.functional.gelu(self.wi_0(rows), approximate="tanh") * self.wi_1(rows))
+        inner = self.wi_0(rows)
+        if self.wi_1:
+            return self.wo(nn.functional.gelu(inner, approximate="tanh") * self.wi_1(rows))
+        return self.wo(inner.relu() if self.layout == FIRST_T5 else nn.functional.gelu(inner))
 
 
 class Stack(nn.Module):
     """The encoder or, when `causal`, the decoder."""
 
     positions: Tensor
-    own: Any  # lists of Attention, whose methods a ModuleList hides from the type checker
+    own: Any  # lists of parts, whose methods a ModuleList hides from the type checker
     cross: Any
+    feed: Any
 
     def __init__(self, sizes: Sizes, *, causal: bool) -> None:
         super().__init__()
-        self.causal = causal
-        self.own = nn.ModuleList(Attention(sizes) for _ in range(sizes.layers))
-        self.cross = nn.ModuleList(Attention(sizes) for _ in range(sizes.layers * causal))
-        self.feed = nn.ModuleList(FeedForward(sizes) for _ in range(sizes.layers))
-        self.norm = Norm(sizes.width)
-        self.register_buffer("positions", torch.zeros(BUCKETS, sizes.heads))
+        self.sizes, self.causal = sizes, causal
+        layers = sizes.decoder_layers if causal else sizes.layers
+        self.own = nn.ModuleList(Attention(sizes) for _ in range(layers))
+        self.cross = nn.ModuleList(Attention(sizes) for _ in range(layers * causal))
+        self.feed = nn.ModuleList(FeedForward(sizes) for _ in range(layers))
+        self.norm, self.first_norm = _norm(sizes), nn.LayerNorm(sizes.width) if sizes.is_bart else None
+        shape = (PLACES, sizes.width) if sizes.is_bart else (sizes.buckets, sizes.heads)
+        self.register_buffer("positions", torch.zeros(shape))
 
     def forward(
         self,
@@ -143,9 +137,14 @@ class Stack(nn.Module):
         past: list[KeysValues] | None = None,  # of earlier tokens; the new ones are added to it
     ) -> Tensor:  # [tokens, width]
         start = past[0][0].shape[2] if past else 0
-        bias = self._bias(start, start + packing.mask.shape[1])
-        if not self.causal:
-            bias = bias.masked_fill(~packing.mask[:, None, None], HIDDEN)
+        places = torch.arange(start + packing.mask.shape[1], device=rows.device)
+        ahead = places - places[start:, None]
+        if self.first_norm:
+            own_places = packing.pack(places[start:].clamp(max=PLACES - 1).expand_as(packing.mask))
+            rows, bias = self.first_norm(rows + self.positions[own_places]), 0.0 * ahead[None, None]
+        else:
+            bias = self._relative(ahead)
+        bias = bias.masked_fill(ahead > 0 if self.causal else ~packing.mask[:, None, None], HIDDEN)
         unseen = HIDDEN * ~memory[1][:, None] if memory else None
         for at, (own, feed) in enumerate(zip(self.own, self.feed, strict=True)):
             normed = own.norm(rows, shift)
@@ -155,20 +154,19 @@ class Stack(nn.Module):
                     torch.cat([past[at][0], keys], 2),
                     torch.cat([past[at][1], values], 2),
                 )
-            rows = rows + own(normed, packing, (keys, values), bias)
+            rows = own.norm.after(rows + own(normed, packing, (keys, values), bias))
             if memory:
                 cross = self.cross[at]
-                rows = rows + cross(cross.norm(rows, shift), packing, memory[0][at], unseen)
-            rows = rows + feed(rows, shift)
+                rows = cross.norm.after(rows + cross(cross.norm(rows, shift), packing, memory[0][at], unseen))
+            rows = feed.norm.after(rows + feed(rows, shift))
         return self.norm(rows, shift)
 
-    def _bias(self, start: int, end: int) -> Tensor:  # [1, heads, end - start, end]
+    def _relative(self, ahead: Tensor) -> Tensor:  # [1, heads, new, all]
         """Near offsets have a bucket each, and far ones share buckets of growing size."""
-        places = torch.arange(end, device=self.positions.device)
-        ahead, each_way = places - places[start:, None], BUCKETS if self.causal else BUCKETS // 2
+        each_way = self.sizes.buckets if self.causal else self.sizes.buckets // 2
         distance, exact = ahead.abs(), each_way // 2
-        far = exact + (distance.clamp(min=1).div(exact).log() / math.log(FARTHEST / exact) * exact).long()
-        buckets = torch.where(distance < exact, distance, far.clamp(max=each_way - 1))
-        if self.causal:
-            return self.positions[buckets].permute(2, 0, 1).masked_fill(ahead > 0, HIDDEN)[None]
-        return self.positions[buckets + each_way * (ahead > 0)].permute(2, 0, 1)[None]
+        far = distance.clamp(min=1).div(exact).log() / math.log(self.sizes.farthest / exact) * exact
+        buckets = torch.where(distance < exact, distance, (exact + far.long()).clamp(max=each_way - 1))
+        if not self.causal:
+            buckets = buckets + each_way * (ahead > 0)
+        return self.positions[buckets].permute(2, 0, 1)[None]

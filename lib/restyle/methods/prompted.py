@@ -1,6 +1,7 @@
 """What a user would try instead: a small chat model, shown a few pairs."""
 
 import copy
+import warnings
 from collections.abc import Sequence
 
 import torch
@@ -62,13 +63,14 @@ class Prompted:
             cache.batch_repeat_interleave(len(batch))
             rows = [self.prefix + [-1] * (width - len(asked[at])) + asked[at] for at in batch]
             ids = torch.tensor(rows, device=self.model.device)
-            found = self.model.generate(
-                ids.clamp(min=0),
-                attention_mask=(ids >= 0).long(),
-                past_key_values=cache,
-                do_sample=False,
-                max_new_tokens=width,
-            )
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of a renamed argument
+                found = self.model.generate(
+                    ids.clamp(min=0),
+                    attention_mask=(ids >= 0).long(),
+                    past_key_values=cache,
+                    do_sample=False,
+                    max_new_tokens=width,
+                )
             written.update(
                 zip(
                     batch,
