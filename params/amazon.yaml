@@ -15,9 +15,8 @@ presets:  # slider positions were chosen on dev
       content: {lambda_c: 1.2, beta: 0.8}
       style: {lambda_c: 0.3, beta: 0.99, step_size: 0.55}
   paper/cpu:
-    epochs: 2
-    retrain_samples: 15000
-    sliders: {lambda_c: 0.005, beta: 0.99, step_size: 1.5, content: nouns}
+    epochs: 2.5
+    sliders: {lambda_c: 0.03, beta: 0.98, content: nouns}
     settings:
       content: {lambda_c: 0.02, beta: 0.9, step_size: 1.0}
       style: {lambda_c: 0.0, beta: 0.99, step_size: 3.0}

@@ -8,9 +8,7 @@ presets:
   cpu: {max_sentences: 90000}
   best/cpu: {max_sentences: 50000, epochs: 1, language_epochs: 1, redraft_rounds: 0, sliders: {lambda_c: 0.9, beta: 0.8}}
   paper/cpu:
-    epochs: 1.5
-    retrain_samples: 15000
-    sliders: {lambda_c: 0.01, beta: 0.9, step_size: 1.3, content: nouns}
+    sliders: {lambda_c: 0.03, beta: 0.98, content: nouns}
     settings:
       content: {lambda_c: 0.02, beta: 0.8, step_size: 1.0}
       style: {lambda_c: 0.0, beta: 0.99, step_size: 1.6}

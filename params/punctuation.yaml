@@ -1,4 +1,5 @@
 # Sentiment confounded with the closing mark: Tables 1 and 2 of the confounder paper.
+# Its `paper` model ships as `punctuation-paper`.
 name: punctuation
 task: punctuation
 scale: cpu
@@ -6,13 +7,19 @@ method: guided
 classifier: bag
 notebooks: [60_confounded_data, 62_classifiers, 64_confounded_training, 66_confounded_transfer]
 variants:
+  paper-seed-1: {seed: 1}
+  paper-seed-2: {seed: 2}
   erm: {guide: erm}
   style-only: {guide: style}
+  # With `style-only`, these switch off each term of equation 9 in turn.
+  no-style: {style_weight: 0}
+  no-language: {language_weight: 0}
+  no-back-translation: {back_translation_weight: 0}
   he2020: {guide: language}
   krishna2020: {guide: paraphrase}  # needs the `pretrained` extra
   best: {method: reviser, recipe: best}
 presets:
-  guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [100, 1000, 3000], irm_steps: 1500, reconstruction_noise: 0.15, transfer_steps: 800, batch_size: 32, paraphrases: 1000, style_weight: 4, orthogonal_weight: 4, back_translation_weight: 4}
+  guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [10, 100, 1000], irm_steps: 400, reconstruction_noise: 0.15, transfer_steps: 600, paraphrases: 1000, style_weight: 1, orthogonal_weight: 4, back_translation_weight: 4}
   best/cpu:
     half_flips: true
     max_sentences: 70000

@@ -16,7 +16,7 @@ presets:  # slider positions were chosen on dev
   best/cpu: {language_epochs: 3, teacher: google/flan-t5-small, teacher_sentences: 20000}
   best/full: {teacher: google/flan-t5-base, teacher_sentences: 150000}
   paper/cpu:
-    sliders: {lambda_c: 0.01, beta: 0.99, step_size: 1.3, content: nouns}
+    sliders: {lambda_c: 0.03, beta: 0.98, content: nouns}
     settings:
-      content: {lambda_c: 0.03, beta: 0.999, step_size: 1.2}
-      style: {lambda_c: 0.0, beta: 0.999, step_size: 1.6}
+      content: {lambda_c: 0.07, beta: 0.99}
+      style: {lambda_c: 0.0, beta: 0.999, step_size: 0.4}

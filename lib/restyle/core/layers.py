@@ -88,8 +88,8 @@ def max_pool(states: Tensor, mask: Tensor) -> Tensor:  # [batch, time, width] ->
     return states.masked_fill(~mask[..., None], -1e4).max(dim=1).values
 
 
-def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.Tanh(), nn.Linear(hidden, outputs))
+def mlp(inputs: int, hidden: int, outputs: int, unit: type[nn.Module] = nn.Tanh) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), unit(), nn.Linear(hidden, outputs))
 
 
 @torch.no_grad()

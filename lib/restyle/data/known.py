@@ -58,7 +58,7 @@ class Task:
     judged: bool = True  # its confounder needs a judge, and cannot be read off the text
     scored: bool = False  # `evaluate` takes its name
     judges: str = ""  # those that ship for it
-    models: Mapping[str, str] = field(default_factory=dict)  # that ship, by recipe
+    models: Mapping[str, str] = field(default_factory=dict)  # that ship, by recipe or by guide
     leaderboard: Mapping[str, Entry] = field(default_factory=dict)  # our rows
 
 
@@ -150,6 +150,6 @@ TASKS = {
     ),
     "gender": Task(_gender, scored=True),
     "shakespeare": Task(_shakespeare),
-    "punctuation": Task(confound=_punctuation, judged=False),
+    "punctuation": Task(confound=_punctuation, judged=False, models={"invariant": "punctuation-paper"}),
     "categories": Task(confound=_categories, models={"best": "categories"}),
 }

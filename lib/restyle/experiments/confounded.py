@@ -9,7 +9,7 @@ from restyle.core.storage import write_text
 from restyle.data.known import View
 from restyle.experiments.experiment import Experiment
 from restyle.experiments.fitting import Fitter
-from restyle.methods.confounders.classifiers import accuracy_on, train_classifiers
+from restyle.methods.confounders.classifiers import accuracy_on, guiding_classifiers, train_classifiers
 from restyle.methods.confounders.guided.training import shared_trainer
 from restyle.methods.confounders.screened import screened_classifiers
 from restyle.text.vocabulary import Vocabulary
@@ -38,6 +38,11 @@ def score_classifiers(run: Experiment) -> TrainedClassifiers:
         with run.folder.locked():
             found = train_classifiers(data, config, trainer, run.material.reversed_dev())
             screened = screened_classifiers(data, params.screen_threshold, trainer)
+            oracles = {
+                name: guiding_classifiers(run.material, variant, trainer)
+                for name, variant in run.variants.items()
+                if variant.oracle != "none" and variant.seed == seed
+            }
         trained.append(TrainedClassifiers(data.vocabulary, found.chosen, screened))
         by_penalty = {
             f"lambda-{p:g}": {role: tried[p] for role, tried in found.tried.items()} for p in params.penalties
@@ -45,7 +50,7 @@ def score_classifiers(run: Experiment) -> TrainedClassifiers:
         for view in COUPLINGS:
             corpus = run.corpus(view)
             for split, systems in (
-                (run.params.split, {"paper": found.chosen, "best": screened}),
+                (run.params.split, {"paper": found.chosen, "best": screened, **oracles}),
                 ("dev", by_penalty),
             ):
                 measures = {

@@ -51,7 +51,11 @@ class Experiment:
     @cached_property
     def material(self) -> Material:
         if self._task.confound:
-            return Material(self.corpus(), lambda: self.corpus("reversed").query("split == 'dev'"))
+            return Material(
+                self.corpus(),
+                lambda: self.corpus("reversed").query("split == 'dev'"),
+                complete=lambda: self.corpus("complete"),
+            )
         return Material(self.corpus())
 
     @cached_property
@@ -182,9 +186,10 @@ class Experiment:
     def _model_folder(self, name: str) -> Path:
         params, folder = self.variants[name], self.folder.path / "models" / name
         if params.shipped:
-            if params.method != "reviser" or params.recipe not in self._task.models:
-                raise UserError(f"No {params.recipe} model ships for {params.task}. Set shipped=false.")
-            return storage.PRETRAINED / self._task.models[params.recipe]
+            kind = params.recipe if params.method == "reviser" else params.guide
+            if kind not in self._task.models:
+                raise UserError(f"No {kind} model ships for {params.task}. Set shipped=false.")
+            return storage.PRETRAINED / self._task.models[kind]
         if not (folder / "model.json").exists():
             notebook = "64_confounded_training" if self._task.confound else "20_train"
             raise UserError(f'{self.folder.path} has no model "{name}". Run {notebook}.ipynb first.')

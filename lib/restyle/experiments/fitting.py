@@ -67,7 +67,8 @@ class Fitter:
 
     def model(self, name: str, material: Material, judges: Panel | None, seconds: float | None = None) -> Any:
         """Train the model `name`, or resume it, or just open it. `judges` tune its sliders."""
-        params, stage = self.params, f"models/{name}"
+        stage = f"models/{name}"
+        params = self.params = self.params.as_begun(self.folder.inputs(stage))
         inputs = params.model_dump(include={"method", "recipe"}) | params.config.model_dump()
         shipped_pairs = params.declared.paired and material.pairs is None
         inputs["data"] = content_hash(read_pairs() if shipped_pairs else material.corpus)
@@ -100,9 +101,8 @@ class Fitter:
     def _train(self, name: str, material: Material, judges: Panel | None, trainer: Trainer) -> None:
         params, method, corpus = self.params, self.params.declared, material.corpus
         card, network = method.module("training").train(material, params.config, trainer)
-        card = replace(
-            card, architecture=method.architecture, recipe=method.recipe, sizes=vars(network.sizes)
-        )
+        sizes = {part: size for part, size in vars(network.sizes).items() if size}
+        card = replace(card, architecture=method.architecture, recipe=method.recipe, sizes=sizes)
         card = replace(card, examples=_examples(corpus, next(iter(card.attributes))))
         if material.sourced and method.family == "reviser":
             card = replace(card, defaults=card.defaults | {"hold": card.defaults.get("hold", 0.0)})

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import yaml
 from pydantic import (
@@ -10,6 +10,7 @@ from pydantic import (
     FiniteFloat,
     PositiveFloat,
     PositiveInt,
+    PrivateAttr,
     TypeAdapter,
     ValidationError,
     create_model,
@@ -51,6 +52,12 @@ class Params(_Configs):
     method: Literal[*FAMILIES] = "reviser"  # type: ignore[valid-type]
     recipe: Literal[*RECIPES] = "best"  # type: ignore[valid-type]
     scale: Literal[*SCALES] = "smoke"  # type: ignore[valid-type]
+    _former: Overrides = PrivateAttr({})  # what earlier releases gave the keys that were left unstated
+
+    def as_begun(self, inputs: Mapping[str, Any]) -> Self:
+        """A model that was begun under earlier defaults keeps them, unless it is to be overwritten."""
+        same = all(inputs.get(key, value) == value for key, value in self._former.items())
+        return self.model_copy(update=self._former) if inputs and same and not self.overwrite else self
 
     @property
     def declared(self) -> Method:
@@ -95,19 +102,25 @@ SCALED: dict[str, Overrides] = {
 def resolve(given: Mapping[str, Any]) -> Params:
     """Check parameters and fill them in: built-in presets, then the file's, then plain keys."""
     asked = _validate(given)
-    recipe, own = asked.declared.recipe, asked.declared.module("config").PRESETS
+    recipe, config = asked.declared.recipe, asked.declared.module("config")
     if recipe != given.get("recipe", recipe):
         raise UserError(
             f'The {asked.method} method has the "{recipe}" recipe only; for the others, use the reviser.'
         )
-    values = own.get("all", {}) | SCALED.get(asked.scale, {}) | own.get(asked.scale, {})
+    stated: Overrides = {}
     for name, preset in asked.presets.items():
         if not set(name.split("/")) <= {*FAMILIES, *RECIPES, *SCALES}:
             raise UserError(f'Unknown preset "{name}". Join a method, recipe or scale with "/".')
         _validate(preset)
         if set(name.split("/")) <= {asked.method, recipe, asked.scale}:
-            values |= preset
-    params = _validate(values | dict(given) | {"recipe": recipe})
+            stated |= preset
+    stated |= dict(given) | {"recipe": recipe}
+
+    def under(own: dict[str, Overrides]) -> Params:
+        return _validate(own.get("all", {}) | SCALED.get(asked.scale, {}) | own.get(asked.scale, {}) | stated)
+
+    params, former = under(config.PRESETS), under(getattr(config, "FORMER_PRESETS", config.PRESETS))
+    params._former = {key: value for key, value in former if value != getattr(params, key)}
     for options in (params.sliders, *params.settings.values()):
         for name, value in options.items():
             if name not in vars(Sliders()):
@@ -120,10 +133,10 @@ def resolve(given: Mapping[str, Any]) -> Params:
 
 def _check_search(search: Overrides) -> None:
     """Now, and not when training has ended."""
-    from restyle.methods.revision.reviser import Settings, knobs_of
+    from restyle.methods.revision.reviser import Settings, tunable
 
     recipes = [method.module("model") for method in METHODS if method.family == "reviser"]
-    known = {*knobs_of(Settings), *(name for r in recipes for name in (*r.COSTS, *knobs_of(r.Backbone)))}
+    known = {name for r in recipes for name in tunable(r.TERMS, r.COSTS, Settings, r.Backbone)}
     try:
         if unknown := search.keys() - known:
             raise ValueError(f"{listed(unknown)} is none of {listed(sorted(known))}.")

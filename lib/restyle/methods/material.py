@@ -16,6 +16,7 @@ class Material:
     pairs: pd.DataFrame | None = None  # for `fluent`, in place of those that ship
     held: list[str] = field(default_factory=list)  # for `fluent`: the words that only mark a source
     sourced: bool = False  # the user named sources, so the model takes `hold`, whatever they show
+    complete: Callable[[], pd.DataFrame | None] = lambda: None  # uncoupled, for oracles alone
     _sets: dict[tuple[int, int], TrainingSet] = field(default_factory=dict)  # variants mostly share one
 
     def examples(self, config: MethodConfig) -> TrainingSet:

@@ -1,6 +1,7 @@
 """Every method, declared once. Its package has three modules, each imported when it is first needed:
 
-- `config`: `Config`, whose fields are its parameters and its cache key, and `PRESETS`;
+- `config`: `Config`, whose fields are its parameters and its cache key, `PRESETS`,
+  and `FORMER_PRESETS` if a release had others;
 - `training`: `train(material, config, trainer)`, which gives a card and a network;
 - `model`: `blank(card)`, a network to load weights into, and `assemble(card, network)`, the model.
 """

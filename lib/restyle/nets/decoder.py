@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from restyle.core.layers import Embedding, Soft, Tokens, present, within
+from restyle.core.layers import Embedding, Soft, Tokens, mlp, present, within
 from restyle.core.search import NEVER, State
 from restyle.text.vocabulary import BOS, EOS, NUM, PAD, UNK
 
@@ -22,7 +22,7 @@ class Memory:
 class Decoder(nn.Module):
     """p(sentence | condition). The condition joins every input, and sets the first state."""
 
-    def __init__(self, vocabulary: int, embedding: int, hidden: int, condition: int) -> None:
+    def __init__(self, vocabulary: int, embedding: int, hidden: int, condition: int, blend: int = 0) -> None:
         super().__init__()
         self.embedding = Embedding(vocabulary, embedding)
         self.first_state = nn.Linear(condition, hidden)
@@ -30,6 +30,8 @@ class Decoder(nn.Module):
         self.rnn = nn.LSTM(embedding, hidden, batch_first=True)
         self.query = nn.Linear(hidden, embedding)
         self.bias = nn.Parameter(torch.zeros(vocabulary))
+        # A sum of state and attended word can copy, but cannot turn each word into its own opposite.
+        self.blend = mlp(hidden + embedding, blend, embedding) if blend else None
 
     def forward(self, tokens: Tokens, condition: Tensor, memory: Memory | None = None) -> Tensor:
         """Logits [batch, time, vocab] for each token, given those before it."""
@@ -66,7 +68,10 @@ class Decoder(nn.Module):
         queries = self.query(outputs)
         if memory is not None:
             scores = (outputs @ memory.keys.transpose(1, 2)).masked_fill(~memory.mask[:, None], -1e4)
-            queries = queries + scores.softmax(dim=-1) @ memory.values
+            attended = scores.softmax(dim=-1) @ memory.values
+            queries = queries + attended
+            if self.blend:
+                queries = queries + self.blend(torch.cat([outputs, attended], dim=-1))
         return self.embedding.logits(queries, self.bias)
 
 

@@ -24,9 +24,10 @@ _UNBREAKABLE = r"""
     | (?:v\d+(?:\.\d+)+|\d+(?:\.\d+){2,})(?:[-+]?\w+(?:\.\d+)*)?                     # a version
 """
 _FLAGS = regex.VERBOSE | regex.IGNORECASE | regex.VERSION1
-UNBREAKABLE = regex.compile(_UNBREAKABLE, _FLAGS)
+_QUICK = "(?-f)"  # full case folding, which would match "ß" with "ss", is fifteen times slower
+UNBREAKABLE = regex.compile(_QUICK + _UNBREAKABLE, _FLAGS)
 TOKEN = regex.compile(
-    rf"""
+    rf"""{_QUICK}
       {_UNBREAKABLE}
     | <unk>                             # of some corpora
     | \d+(?:[.,:/]\d+)+

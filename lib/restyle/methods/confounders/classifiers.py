@@ -9,8 +9,10 @@ from torch import nn
 from restyle.core.trainer import Trainer
 from restyle.data.confounded import in_second_group
 from restyle.data.examples import TrainingSet
-from restyle.methods.confounders.guided.config import Shared
+from restyle.methods.confounders.guided.config import Config, Shared
 from restyle.methods.confounders.irm import ClassifierTrainer, error_environments, predict, style_environments
+from restyle.methods.confounders.oracle import oracle
+from restyle.methods.material import Material
 from restyle.text.tokens import tokenise
 from restyle.text.vocabulary import Vocabulary
 
@@ -35,7 +37,11 @@ def accuracy_on(rows: pd.DataFrame, vocabulary: Vocabulary, role: str) -> Callab
 
 
 def train_classifiers(
-    data: TrainingSet, config: Shared, trainer: Trainer, reversed_dev: pd.DataFrame | None
+    data: TrainingSet,
+    config: Shared,
+    trainer: Trainer,
+    reversed_dev: pd.DataFrame | None,
+    style: nn.Module | None = None,  # an oracle, in place of C_s
 ) -> Classifiers:
     """λ is the one most accurate on dev with the coupling reversed, where there is such a set.
 
@@ -46,7 +52,18 @@ def train_classifiers(
         return None if reversed_dev is None else accuracy_on(reversed_dev, data.vocabulary, role)
 
     fitter = ClassifierTrainer(data, config, trainer)
-    style, styles = fitter.choose("c_s", style_environments(data), merit("c_s"))
-    orthogonal, orthogonals = fitter.choose("c_o", error_environments(data, style), merit("c_o"))
+    phase = "c_o" if style is None else "c_o-after-oracle"
+    style, styles = (style, {}) if style else fitter.choose("c_s", style_environments(data), merit("c_s"))
+    orthogonal, orthogonals = fitter.choose(phase, error_environments(data, style), merit("c_o"))
     chosen = {"c_s": style, "c_o": orthogonal, "erm": fitter.erm()}
     return Classifiers(data.vocabulary, chosen, {"c_s": styles, "c_o": orthogonals})
+
+
+def guiding_classifiers(material: Material, config: Config, trainer: Trainer) -> dict[str, nn.Module]:
+    """C_s and C_o, of which `config.oracle` replaces the first or both."""
+    data, roles = material.examples(config), {"none": [], "style": ["c_s"], "both": ["c_s", "c_o"]}
+    given = {role: oracle(role, material.complete(), data, config, trainer) for role in roles[config.oracle]}
+    if "c_o" in given:
+        return given
+    chosen = train_classifiers(data, config, trainer, material.reversed_dev(), given.get("c_s")).chosen
+    return {role: chosen[role] for role in ("c_s", "c_o")}

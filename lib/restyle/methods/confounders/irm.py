@@ -19,10 +19,10 @@ from restyle.text.vocabulary import Ids
 # An environment: the rows of its label 0 and those of its label 1, which are drawn equally often.
 Environment = tuple[list[int], list[int]]
 # Of each label of each environment, in a step. With few, the penalty's noise drowns its signal.
-ROWS = {"bag": 3072, "cnn": 32}
-RATES = {"bag": 2e-2, "cnn": 2e-3}
-# Of a bag-of-words C_o's weights. Without it, C_o memorises the few sentences that C_s gets wrong.
-SHRINKAGE = 3e-3
+ROWS = {"bag": 16384, "cnn": 32}
+RATES = {"bag": 5e-2, "cnn": 2e-3}
+# Of a bag-of-words C_o's weights. Without it, C_o reads style words too, and resists the transfer.
+SPARSITY = 1e-2
 
 
 def style_environments(data: TrainingSet) -> list[Environment]:
@@ -77,8 +77,8 @@ class ClassifierTrainer:
             [float(example.labels[0]) for example in self.data.examples], device=device
         )
 
-    def erm(self) -> nn.Module:
-        return self.fit("erm", [split_by_label(self.data, list(range(len(self.data.examples))))], 0.0)
+    def erm(self, phase: str = "erm") -> nn.Module:
+        return self.fit(phase, [split_by_label(self.data, list(range(len(self.data.examples))))], 0.0)
 
     def choose(
         self, name: str, environments: list[Environment], merit: Callable[[nn.Module], float] | None
@@ -93,7 +93,7 @@ class ClassifierTrainer:
         torch.manual_seed(self.trainer.seed)
         classifier = (BagOfWords if kind == "bag" else TextCNN)(len(self.data.vocabulary), 2)
         pools = [[torch.tensor(rows, device=device) for rows in sides if rows] for sides in environments]
-        draws = min(ROWS[kind], 2 + len(self._ids) // 8) * (2 if len(pools) == 1 else 1)
+        draws = min(ROWS[kind], 2 + len(self._ids) // 4) * (2 if len(pools) == 1 else 1)
 
         def loss(_: object, progress: float) -> Terms:
             batches = [
@@ -106,7 +106,7 @@ class ClassifierTrainer:
             each = map(risk_and_penalty, margins.split(sizes), self._labels[rows].split(sizes))
             risk, penalty = (torch.stack(terms).mean() for terms in zip(*each, strict=True))
             if kind == "bag" and phase.startswith("c_o"):
-                risk = risk + SHRINKAGE * classifier.embedding.weight.square().sum()
+                risk = risk + SPARSITY * classifier.embedding.weight.abs().sum()
             weight = penalty_weight * min(1.0, 3 * progress)  # annealed over the first third
             return {"loss": (risk + weight * penalty) / max(1.0, weight), "risk": risk, "penalty": penalty}
 

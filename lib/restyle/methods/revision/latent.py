@@ -24,6 +24,9 @@ class Sizes:
     embedding: int
     hidden: int
     latent: int
+    rectified: int = (
+        0  # units of an attribute predictor. Without them it has tanh, whose confidence levels off
+    )
 
 
 class LatentSpace(nn.Module):
@@ -32,7 +35,8 @@ class LatentSpace(nn.Module):
         self.embedding = Embedding(sizes.vocabulary, sizes.embedding)
         self.reader = BiRNN(cell, sizes.embedding, sizes.hidden)
         self.gaussian = nn.Linear(sizes.hidden, 2 * sizes.latent)
-        self.attributes = nn.ModuleList(mlp(sizes.latent, 64, labels) for labels in classes)
+        units = (sizes.rectified, nn.ReLU) if sizes.rectified else (64, nn.Tanh)
+        self.attributes = nn.ModuleList(mlp(sizes.latent, units[0], labels, units[1]) for labels in classes)
         self.length = mlp(sizes.latent, 64, 1)
         self.content = mlp(sizes.latent, sizes.hidden, sizes.embedding)
         self.content_bias = nn.Parameter(torch.zeros(sizes.outputs))

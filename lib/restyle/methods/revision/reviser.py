@@ -62,7 +62,14 @@ class Reviser(Model):
         return replace(self, **parts)
 
     def tuned(self, **changes: Any) -> Self:
-        """A copy with other default sliders, settings, or weights of costs, each by its name."""
+        """A copy with other default sliders, settings, or weights of costs and terms, each by its name.
+
+        A term's name is followed by "_term", as in `tuned(keywords_term=0.1)`.
+        """
+        terms = {
+            name: replace(term, weight=changes.get(f"{name}_term", term.weight))
+            for name, term in self.terms.items()
+        }
         costs = {
             name: replace(cost, weight=changes.get(name, cost.weight)) for name, cost in self.costs.items()
         }
@@ -70,10 +77,11 @@ class Reviser(Model):
             {k: v for k, v in changes.items() if k in knobs_of(part)}
             for part in (self.settings, self.backbone)
         )
-        search = {name: value for name, value in changes.items() if name in (*costs, *settings, *knobs)}
+        search = {name: value for name, value in changes.items() if name in self.tunable}
         model = super().tuned(**{name: value for name, value in changes.items() if name not in search})
         return model.replace(
             card=replace(model.card, search=self.card.search | search),
+            terms=terms,
             costs=costs,
             settings=replace(self.settings, **settings),
             backbone=replace(self.backbone, **knobs) if knobs else self.backbone,  # type: ignore[type-var]
@@ -81,7 +89,7 @@ class Reviser(Model):
 
     @property
     def tunable(self) -> list[str]:
-        return [*self.costs, *knobs_of(self.settings), *knobs_of(self.backbone)]
+        return tunable(self.terms, self.costs, self.settings, self.backbone)
 
     def sliders(self, **options: Any) -> Sliders:
         sliders = super().sliders(**options)
@@ -272,6 +280,10 @@ class Reviser(Model):
         return -float(
             predictors.content_loss(self.backbone.encode([words]), predictors.ids([keyword.split()]))
         )
+
+
+def tunable(terms: Iterable[str], costs: Iterable[str], settings: Any, backbone: Any) -> list[str]:
+    return [*(f"{name}_term" for name in terms), *costs, *knobs_of(settings), *knobs_of(backbone)]
 
 
 def knobs_of(part: Any) -> list[str]:

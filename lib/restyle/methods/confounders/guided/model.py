@@ -1,18 +1,23 @@
 """The guided transfer model in use: greedy decoding, as in the paper."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import torch
+from torch import Tensor, nn
 
 from restyle.core.card import Card
-from restyle.core.layers import device_of, ended
+from restyle.core.errors import UserError, listed
+from restyle.core.layers import device_of, ended, present
 from restyle.core.model import Model
 from restyle.core.options import Sliders
 from restyle.core.rewrite import Outcome, Request
 from restyle.core.search import beam_search
+from restyle.methods.confounders.guided.losses import classifier_losses
 from restyle.methods.confounders.guided.network import GuidedNetwork, GuidedSizes, as_condition
 from restyle.methods.confounders.guided.paraphrase import Paraphraser
 from restyle.nets.decoder import DecoderStepper
+from restyle.text.tokens import tokenise
 from restyle.text.vocabulary import NUM, UNK, Vocabulary
 
 
@@ -23,6 +28,36 @@ class GuidedModel(Model):
     network: GuidedNetwork
     vocabulary: Vocabulary
     paraphrase: Paraphraser | None = None
+
+    @property
+    def critics(self) -> dict[str, nn.Module]:
+        """What it was trained to please: "style" and "orthogonal" give logits, and "language" log p."""
+        if not self.network.critics:
+            raise UserError('This model holds no critics. Those trained with guide="invariant" do.')
+        return dict(self.network.critics.items())
+
+    def ids(self, texts: Iterable[str]) -> Tensor:  # [batch, time]
+        """Texts as the networks read them: closed by an end token, and padded with 0."""
+        return ended([self.vocabulary.encode(tokenise(text)) for text in texts], device_of(self.network))
+
+    def surprise(self, target: Tensor, source: Tensor, style: str) -> Tensor:  # [batch]
+        """-log p_M(target | source, style) for each word."""
+        return self.network.surprise(target, source, self._group(style, source))
+
+    @torch.no_grad()
+    def losses(self, source: str, rewrites: list[str], to: str) -> dict[str, Tensor]:  # each [rewrites]
+        """The terms of equation 9 for given rewrites. "language" is equation 7 without M's entropy."""
+        original, ids = self.ids([source] * len(rewrites)), self.ids(rewrites)
+        own = 1 - self._group(to, ids)
+        return classifier_losses(self.critics, ids, own) | {
+            "language": -self.critics["language"](ids) / present(ids).sum(dim=1),
+            "back_translation": self.network.surprise(original, ids, own),
+        }
+
+    def _group(self, style: str, ids: Tensor) -> Tensor:  # [batch]
+        if style not in self.styles:
+            raise UserError(f'Unknown style "{style}". Choose one of {listed(self.styles)}.')
+        return ids.new_full((len(ids),), self.styles.index(style))
 
     @torch.no_grad()
     def _rewrite_batch(self, requests: list[Request], sliders: Sliders) -> list[Outcome]:

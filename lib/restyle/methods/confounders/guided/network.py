@@ -6,10 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from restyle.core.layers import BiRNN, Soft, Tokens, present
-from restyle.nets.decoder import Decoder, Memory
+from restyle.nets.classifiers import BagOfWords, TextCNN
+from restyle.nets.decoder import Decoder, LanguageModel, Memory
 from restyle.text.vocabulary import BOS, EOS, PAD
 
-MIXTURE = 8  # words kept of a Gumbel-softmax sample; at the final temperature the rest weigh nothing
+MIXTURE = 16  # the likeliest words, among which a Gumbel-softmax sample chooses
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class GuidedSizes:
     vocabulary: int
     embedding: int
     hidden: int
+    blend: int = 0
+    critics: int = 0  # the width of C_s and C_o where they are kept, which for bags of words is 2
 
 
 class GuidedNetwork(nn.Module):
@@ -25,7 +28,12 @@ class GuidedNetwork(nn.Module):
         self.sizes = sizes
         self.encoder = BiRNN(nn.LSTM, sizes.embedding, sizes.hidden)
         self.values = nn.Linear(sizes.hidden, sizes.embedding)
-        self.decoder = Decoder(sizes.vocabulary, sizes.embedding, sizes.hidden, condition=2)
+        self.decoder = Decoder(sizes.vocabulary, sizes.embedding, sizes.hidden, 2, sizes.blend)
+        self.critics = nn.ModuleDict()
+        if sizes.critics:
+            classifier = BagOfWords if sizes.critics == 2 else TextCNN
+            self.critics.update({role: classifier(sizes.vocabulary, 2) for role in ("style", "orthogonal")})
+            self.critics["language"] = LanguageModel(sizes.vocabulary, sizes.embedding, sizes.hidden, [])
 
     def read(self, tokens: Tokens) -> Memory:
         vectors, mask = self.decoder.embedding(tokens), present(tokens)
@@ -38,25 +46,35 @@ class GuidedNetwork(nn.Module):
         return -total / present(target).sum(dim=1)
 
     def sample(self, source: Tensor, styles: Tensor, temperature: float) -> tuple[Soft, Tensor]:
-        """A Gumbel-softmax sample of the transfer, and log p_M of it [batch]."""
-        memory, state = self.read(source), self.decoder.start(as_condition(styles))
-        previous: Tokens = state["word"]
-        steps = []
-        for _ in range(source.shape[1] + 1):
+        """A straight-through Gumbel-softmax sample, and log p_M at each place of it [batch, time, vocab]."""
+        memory, condition = self.read(source), as_condition(styles)
+        ids, noise = self._draw(memory, condition)
+        log_probs = self.decoder(ids[..., 0], condition, memory).log_softmax(dim=-1, dtype=torch.float)
+        soft = ((log_probs.gather(2, ids) + noise) / temperature).softmax(dim=-1)
+        hard = torch.arange(ids.shape[2], device=ids.device) == 0
+        return Soft(ids, soft - soft.detach() + hard), log_probs
+
+    @torch.no_grad()
+    def _draw(self, memory: Memory, condition: Tensor) -> tuple[Tensor, Tensor]:  # [batch, time, mixture]
+        """Each place's words, the drawn one first, and their Gumbel noise.
+
+        A sample is no longer than its source. With room to spare, M pleases C_s by tacking a word on.
+        """
+        state, last = self.decoder.start(condition), memory.mask.sum(dim=1) - 1
+        previous, steps = state["word"], []
+        for time in range(memory.mask.shape[1]):
             logits = self.decoder.step(state, previous, memory).float()
-            # Before the softmax, or the entropy term would park all probability on these two.
             logits[:, PAD : BOS + 1] = -1e4
-            log_probs = logits.log_softmax(dim=-1)
-            with torch.no_grad():
-                gumbel = -torch.rand_like(log_probs).clamp_(1e-9, 1 - 1e-7).log_().neg_().log_()
-                ids = (log_probs + gumbel).topk(MIXTURE).indices
-            likeliest = log_probs.gather(1, ids)
-            previous = Soft(ids, ((likeliest + gumbel.gather(1, ids)) / temperature).softmax(dim=-1))
-            steps.append((*previous, (likeliest * previous.weights).sum(dim=-1)))
-        ids, weights, log_probs = (torch.stack(parts, dim=1) for parts in zip(*steps, strict=True))
+            logits[:, EOS] += 1e4 * (last == time)
+            likeliest, ids = logits.topk(min(MIXTURE, logits.shape[1]))
+            noise = -torch.rand_like(likeliest).clamp_(1e-9, 1 - 1e-7).log_().neg_().log_()
+            order = (likeliest + noise).argsort(dim=1, descending=True)
+            steps.append((ids.gather(1, order), noise.gather(1, order)))
+            previous = steps[-1][0][:, 0]
+        ids, noise = (torch.stack(parts, dim=1) for parts in zip(*steps, strict=True))
         ends = ids[..., 0] == EOS
         real = ends.cumsum(dim=1) - ends.long() == 0  # up to and with the first end token
-        return Soft(ids * real[..., None], weights), (log_probs * real).sum(dim=1)
+        return ids * real[..., None], noise
 
 
 def as_condition(styles: Tensor) -> Tensor:

@@ -21,7 +21,8 @@ from restyle.methods.revision.walk import Term
 from restyle.nets.decoder import DecoderStepper
 from restyle.text.vocabulary import NUM, UNK, Vocabulary
 
-DEFAULTS = {"lambda_c": 0.01, "beta": 0.99, "step_size": 1.0, "rounds": 30, "beam": 5, "content": "all"}
+DEFAULTS = {"lambda_c": 0.03, "beta": 0.98, "step_size": 0.3, "rounds": 100, "beam": 5, "content": "all"}
+SEARCH = {"keywords_term": 0.08}  # at full weight, a keyword pushes the input's nouns out
 TERMS = {
     "style": Term(walk.cross_entropy),
     "content": Term(walk.content),

@@ -11,7 +11,7 @@ from restyle.core.trainer import Terms, Trainer
 from restyle.data.examples import Example, TrainingSet
 from restyle.methods.material import Material
 from restyle.methods.revision.backbones.vae.config import Config
-from restyle.methods.revision.backbones.vae.model import DEFAULTS
+from restyle.methods.revision.backbones.vae.model import DEFAULTS, SEARCH
 from restyle.methods.revision.backbones.vae.network import PaperNetwork
 from restyle.methods.revision.latent import LatentSpace, Sizes, kl_from_prior, predictor_terms, sample
 from restyle.nets.fitting import fit_classifier
@@ -32,7 +32,8 @@ def train(material: Material, config: Config, trainer: Trainer) -> tuple[Card, P
     data = material.examples(config)
     words = len(data.vocabulary)
     torch.manual_seed(trainer.seed)
-    network = PaperNetwork(Sizes(words, words, config.embedding, config.hidden, config.latent), data.classes)
+    sizes = Sizes(words, words, config.embedding, config.hidden, config.latent, rectified=64)
+    network = PaperNetwork(sizes, data.classes)
     for at, labeller in enumerate(network.labellers):
         fit_classifier(trainer, f"labeller-{at}", labeller, data, at, epochs=config.classifier_epochs)
     trainer.fit(
@@ -46,7 +47,7 @@ def train(material: Material, config: Config, trainer: Trainer) -> tuple[Card, P
     )
     if config.retrain_samples:
         _retrain_predictors(network, data, config, trainer)
-    return Card(data.attributes, DEFAULTS, vocabulary=data.vocabulary.words), network
+    return Card(data.attributes, DEFAULTS, search=SEARCH, vocabulary=data.vocabulary.words), network
 
 
 def joint_loss(network: PaperNetwork, batch: list[Example], config: Config, anneal: float) -> Terms:
@@ -94,4 +95,4 @@ def _retrain_predictors(network: PaperNetwork, data: TrainingSet, config: Config
         return predictor_losses(space, latent, ended([e.ids for e in batch], device), wanted, config)
 
     predictors = nn.ModuleList([space.attributes, space.length, space.content])
-    trainer.fit("predictors", predictors, generated, loss, epochs=2, learning_rate=1e-3)
+    trainer.fit("predictors", predictors, generated, loss, epochs=3, learning_rate=1e-3)
