@@ -72,6 +72,8 @@ class Fitter:
         inputs = params.model_dump(include={"method", "recipe"}) | params.config.model_dump()
         shipped_pairs = params.declared.paired and material.pairs is None
         inputs["data"] = content_hash(read_pairs() if shipped_pairs else material.corpus)
+        if shipped_pairs and not params.overwrite:  # a release that adds pairs does not outdate a model
+            inputs["data"] = self.folder.inputs(stage).get("data", inputs["data"])
         if material.pairs is not None:
             inputs["pairs"] = hashlib.sha256(material.pairs.to_csv(index=False).encode()).hexdigest()[:16]
         # Someone who has corrected the run's pairs wants a model of the corrected ones.

@@ -27,7 +27,7 @@ FORMER_PRESETS = {
         "retrain_samples": 1000,
     },
 }
-# The authors' reconstruction loss is a mean over tokens, so against our sum their other terms weigh this much.
+# The authors' reconstruction is a mean over tokens. Against our sum, their other terms weigh this much.
 _AUTHORS = {"kl_weight": 4, "bow_weight": 10, "attribute_weight": 90}
 # So brief a training needs them lighter, or z loses the nouns.
 _BRIEF = {"kl_weight": 1.5, "bow_weight": 5, "attribute_weight": 30}
