@@ -27,6 +27,7 @@ from restyle.experiments.leaderboard import Leaderboard, score_published
 from restyle.experiments.parameters import Params
 from restyle.experiments.sweep import summarise, sweep_metrics
 from restyle.experiments.tuning import rewrite_all
+from restyle.methods.confounders.irm import risk_and_penalty
 from restyle.methods.prompted import RIVAL, SENTIMENTS, Example, Prompted
 from restyle.methods.revision.costs import Candidate, Cost
 from restyle.methods.revision.own import reviser
@@ -86,6 +87,7 @@ __all__ = [
     "reviser",
     "rewrite_all",
     "rewrites_table",
+    "risk_and_penalty",
     "score_ablations",
     "score_classifiers",
     "score_control",

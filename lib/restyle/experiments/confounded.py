@@ -64,8 +64,9 @@ def score_classifiers(run: Experiment) -> TrainedClassifiers:
     return trained[0]
 
 
-def accuracy_by_penalty(run: Experiment) -> pd.DataFrame:
-    rows = run.folder.metrics
+def accuracy_by_penalty(run: Experiment | pd.DataFrame) -> pd.DataFrame:
+    """Of a run, or of the metrics that one recorded."""
+    rows = run.folder.metrics if isinstance(run, Experiment) else run
     rows = rows[rows.system.str.startswith("lambda-")]
     penalties = rows.system.str.removeprefix("lambda-").astype(float)
     return pd.DataFrame(

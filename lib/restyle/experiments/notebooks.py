@@ -15,6 +15,8 @@ from restyle.core.errors import UserError, listed
 from restyle.core.kernel import prefer_own_kernel
 from restyle.experiments.parameters import Overrides, read_params, resolve, variants_of
 
+LESSON = "lesson"  # the tag of cells that teach on a shipped model, and have no part in a run
+
 
 def parameters_from(path: Path, changes: Sequence[str], out: Path | None) -> tuple[Overrides, Path]:
     """A params file with `key=value` changes, and the folder of notebooks that goes with it."""
@@ -67,7 +69,8 @@ def execute(notebook: Path, output: Path, parameters: Mapping[str, Any], *, quie
     try:
         papermill.execute_notebook(
             notebook, output, dict(parameters), kernel_name="python3", progress_bar=False,
-            store_widget_state=False, extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            store_widget_state=False, skip_cells_with_tag=LESSON,
+            extra_arguments=["--IPKernelApp.log_level=ERROR"],
             stderr_file=None if quiet else sys.stderr,
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:

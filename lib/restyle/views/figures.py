@@ -56,10 +56,13 @@ def plot_coupling(views: Mapping[str, pd.DataFrame]) -> go.Figure:
     for at, corpus in enumerate(views.values()):
         counts = pd.crosstab(corpus.confounder, corpus.sentiment)
         figure.add_heatmap(
-            z=counts, x=counts.columns, y=counts.index, texttemplate="%{z:,}", colorscale="Blues",
-            zmin=0, showscale=False, xgap=2, ygap=2, row=1, col=at + 1,
+            z=counts, x=counts.columns, y=counts.index, texttemplate="%{z:,}", coloraxis="coloraxis",
+            xgap=2, ygap=2, row=1, col=at + 1,
         )  # fmt: skip
-    return styled(figure, "Sentences by sentiment and confounder", 330)
+    # One scale, from 0. On a scale of its own, a balanced table's noise would look like a coupling.
+    most = max(trace.z.max() for trace in figure.data)
+    scale = {"colorscale": "Blues", "cmin": 0, "cmax": most, "showscale": False}
+    return styled(figure, "Sentences by sentiment and confounder", 330, coloraxis=scale)
 
 
 def plot_lines(table: pd.DataFrame, x: str, y: str, by: str, title: str, *, log_x: bool = False) -> go.Figure:

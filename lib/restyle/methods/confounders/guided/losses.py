@@ -44,6 +44,13 @@ def divergence(log_probs: Tensor, language: LanguageModel, sample: Tensor) -> Te
     return (each * real).sum(dim=1) / real.sum(dim=1)
 
 
+def _without_shortcuts(sample: Soft) -> Soft:
+    """A classifier's gradient would ask for its favourite word again, and in place of the end. It may not."""
+    drawn = sample.ids[..., :1]
+    again = (sample.ids[..., None] == drawn.mT[:, None]).any(dim=-1) & (sample.ids != drawn)
+    return Soft(sample.ids, torch.where(again | (drawn == EOS), sample.weights.detach(), sample.weights))
+
+
 def transfer_loss(
     network: GuidedNetwork, guides: Mapping[str, nn.Module], language: LanguageModel, config: Config
 ) -> Loss:
@@ -52,9 +59,7 @@ def transfer_loss(
     def loss(batch: list[Example], progress: float) -> Terms:
         ids, styles = tensors_of(batch, network)
         sample, log_probs = network.sample(ids, 1 - styles, temperature_at(progress))
-        # To a classifier any word of the style beats the end token, so it has no say on where to end.
-        weights = torch.where(sample.ids[..., :1] == EOS, sample.weights.detach(), sample.weights)
-        each = classifier_losses(guides, Soft(sample.ids, weights), styles) | {
+        each = classifier_losses(guides, _without_shortcuts(sample), styles) | {
             "language": divergence(log_probs, language, sample.ids[..., 0]),
             "back_translation": network.surprise(ids, sample, styles),
         }
