@@ -16,7 +16,7 @@ presets:  # slider positions were chosen on dev
       style: {lambda_c: 0.3, beta: 0.99, step_size: 0.55}
   paper/cpu:
     epochs: 2.5
-    sliders: {lambda_c: 0.03, beta: 0.98, content: nouns}
+    sliders: {lambda_c: 0.03, beta: 0.9, content: nouns}
     settings:
-      content: {lambda_c: 0.02, beta: 0.9, step_size: 1.0}
-      style: {lambda_c: 0.0, beta: 0.99, step_size: 3.0}
+      content: {beta: 0.8}
+      style: {lambda_c: 0.0, beta: 0.99}

@@ -6,21 +6,21 @@ method: guided
 classifier: cnn
 notebooks: [60_confounded_data, 62_classifiers, 64_confounded_training, 66_confounded_transfer]
 variants:
-  erm: {guide: erm, style_weight: 2}
-  style-only: {guide: style, style_weight: 2}
+  paper-seed-1: {seed: 1}
+  paper-seed-2: {seed: 2}
+  erm: {guide: erm}
+  erm-seed-1: {guide: erm, seed: 1}
+  erm-seed-2: {guide: erm, seed: 2}
+  style-only: {guide: style}
+  # Their classifiers learn from labels that the method must do without, to show which part fails.
+  oracle-style: {oracle: style}
+  oracle-both: {oracle: both}
   he2020: {guide: language}
   krishna2020: {guide: paraphrase}  # needs the `pretrained` extra
   best: {method: reviser, recipe: best}
-  # With the three above, these are the loss weightings of Table 8.
-  erm-1: {guide: erm, style_weight: 1}
-  erm-4: {guide: erm, style_weight: 4}
-  style-only-1: {guide: style, style_weight: 1}
-  style-only-4: {guide: style, style_weight: 4}
-  paper-1: {style_weight: 1}
-  paper-2: {style_weight: 2}
 presets:
   cpu: {judge_minutes: 4}
-  guided/cpu: {max_sentences: 120000, vocabulary: 4000, penalties: [10, 100, 1000], irm_steps: 500, reconstruction_noise: 0.15, transfer_steps: 800, batch_size: 32, paraphrases: 1000, back_translation_weight: 2}
+  guided/cpu: {max_sentences: 60000, vocabulary: 4000, penalties: [10, 100], irm_steps: 500, reconstruction_noise: 0.15, transfer_steps: 600, batch_size: 32, paraphrases: 1000, style_weight: 2, orthogonal_weight: 2, back_translation_weight: 4}
   best/cpu:
     half_flips: true
     epochs: 1.3

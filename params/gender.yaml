@@ -8,7 +8,7 @@ presets:
   cpu: {max_sentences: 90000}
   best/cpu: {max_sentences: 50000, epochs: 1, language_epochs: 1, redraft_rounds: 0, sliders: {lambda_c: 0.9, beta: 0.8}}
   paper/cpu:
-    sliders: {lambda_c: 0.03, beta: 0.98, content: nouns}
+    sliders: {lambda_c: 0.03, beta: 0.9, content: nouns}
     settings:
-      content: {lambda_c: 0.02, beta: 0.8, step_size: 1.0}
-      style: {lambda_c: 0.0, beta: 0.99, step_size: 1.6}
+      content: {beta: 0.8}
+      style: {lambda_c: 0.0, beta: 0.99}

@@ -52,6 +52,9 @@ def test_notebooks_have_no_outputs_and_use_only_the_public_surface(path):
     code = "\n".join("".join(cell["source"]) for cell in cells)
     assert not any(cell["outputs"] for cell in cells) and "._" not in code
     assert set(re.findall(r"^(?:import|from) .*", code, re.MULTILINE)) <= {
+        "import numpy as np",
+        "import pandas as pd",
+        "import plotly.express as px",
         "import restyle",
         "import torch",
         "from restyle import lab",

@@ -10,7 +10,8 @@ from restyle.core.card import Card
 from restyle.core.errors import UserError
 from restyle.core.layers import pick_device
 from restyle.core.runs import RunFolder, ratings_folder
-from restyle.data.known import read_splits
+from restyle.data.confounded import with_marks
+from restyle.data.known import View, read_splits
 from restyle.data.own import summary
 from restyle.evaluation.metrics import add_metric
 from restyle.evaluation.ratings import Study
@@ -71,6 +72,7 @@ __all__ = [
     "colour_words",
     "experiment",
     "judge_agreement",
+    "marked_reviews",
     "measure_speed",
     "method",
     "plot_coupling",
@@ -148,3 +150,9 @@ def prompted(examples: Sequence[Example] = SENTIMENTS, model: str = RIVAL, devic
 def benchmark_sentences(task: str, split: str) -> list[str]:
     """The dev or test sentences of "yelp" or "amazon", which ship with the package."""
     return read_splits(task, (split,)).text.tolist()
+
+
+def marked_reviews(view: View = "coupled") -> pd.DataFrame:
+    """Yelp's dev sentences, with the closing marks of the punctuation task: "coupled" or "reversed"."""
+    reviews = read_splits("yelp", ("dev",)).assign(references=None)
+    return with_marks(reviews, view)[["text", "sentiment", "dataset"]]

@@ -47,3 +47,11 @@ def test_every_params_file_is_valid_at_every_scale(path):
     for point in grid_points(given).values() if "grid" in given else [given]:
         for scale in ("smoke", "cpu", "full"):
             assert notebooks_of(point | {"scale": scale}, ROOT / "notebooks")
+
+
+def test_a_model_begun_under_former_defaults_keeps_them_unless_told_otherwise():
+    given, stored = {"recipe": "paper", "scale": "cpu"}, {"kl_weight": 0.1, "epochs": 2.5}
+    assert resolve(given).kl_weight == resolve(given).as_begun({}).kl_weight == 1.5
+    assert resolve(given).as_begun(stored).kl_weight == 0.1
+    assert resolve(given | {"overwrite": True}).as_begun(stored).kl_weight == 1.5
+    assert resolve(given | {"kl_weight": 2}).as_begun(stored).kl_weight == 2

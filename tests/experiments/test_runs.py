@@ -1,5 +1,6 @@
 """Experiments and their run folders."""
 
+import nbformat
 import pandas as pd
 import pytest
 
@@ -12,6 +13,7 @@ from restyle.evaluation.tables import render
 from restyle.experiments import experiment
 from restyle.experiments.experiment import Experiment, warn_of_collapse
 from restyle.experiments.fitting import Fitter
+from restyle.experiments.notebooks import execute
 from restyle.experiments.parameters import resolve
 from restyle.methods.material import Material
 
@@ -102,3 +104,21 @@ def test_the_fluent_recipe_trains_stores_and_opens(tmp_path):
     losses = run.curves().reconstruction
     rewrite = restyle.load(tmp_path).transfer("the food was bad.", "positive", keywords=["tea"])
     assert losses.iloc[-1] < losses.iloc[0] and "tea" in rewrite.text and 0 <= rewrite.confidence <= 1
+
+
+def test_a_terms_weight_can_be_tuned_and_leaves_the_original_as_it_was():
+    model = restyle.load("yelp-paper")
+    paths = [
+        [step["p_target"] for step in its.transfer("The soup was cold.", to="positive", **options).steps]
+        for its, options in ((model.tuned(content_term=0), {}), (model, {"lambda_c": 0}), (model, {}))
+    ]
+    assert paths[0] == paths[1] != paths[2]
+
+
+def test_a_run_skips_the_cells_that_only_teach(tmp_path):
+    cells = [nbformat.v4.new_code_cell(f"open({str(tmp_path / name)!r}, 'w').close()") for name in "ab"]
+    cells[0].metadata.tags = ["lesson"]
+    kernel = {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), tmp_path / "in.ipynb")
+    execute(tmp_path / "in.ipynb", tmp_path / "out.ipynb", {}, quiet=True)
+    assert [(tmp_path / name).exists() for name in "ab"] == [False, True]

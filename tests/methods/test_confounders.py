@@ -10,12 +10,16 @@ import pytest
 import torch
 
 import restyle
+from restyle import lab
 from restyle.core.errors import UserError
+from restyle.core.trainer import Trainer
 from restyle.data import confounded, known, toy
 from restyle.data.examples import training_set
 from restyle.experiments.experiment import Experiment
+from restyle.methods.confounders.classifiers import accuracy_on, guiding_classifiers
 from restyle.methods.confounders.irm import risk_and_penalty, style_environments
 from restyle.methods.confounders.screen import screen
+from restyle.methods.material import Material
 
 TOPIC_WORDS = {noun for nouns in toy.NOUNS.values() for noun in nouns}
 STYLE_WORDS = {word for pair in toy.ADJECTIVES + toy.VERBS for word in pair}
@@ -142,3 +146,24 @@ def test_the_raw_amazon_reader_keeps_short_polar_reviews(tmp_path, monkeypatch):
     found = confounded.amazon_reviews("full")
     assert found.groupby("category").sentiment.agg(list).tolist() == [["negative", "positive"]] * 4
     assert found.text.iloc[0] == "it 's clothing_shoes_and_jewelry with 1.0 stars , honestly"
+
+
+@pytest.mark.parametrize("every", [1, 3])
+def test_the_audit_finds_the_planted_mark_in_a_few_thousand_real_sentences(every):
+    found = restyle.audit(lab.marked_reviews()[::every], text="text", style="sentiment", source="dataset")
+    assert set(found.confounders) == {".", "!"} and "great" in found.style_words
+
+
+def test_oracles_read_the_style_and_the_confounder_with_the_coupling_reversed(tmp_path):
+    run = Experiment({"task": "categories", "method": "guided", "oracle": "both", "out": str(tmp_path)})
+    found = guiding_classifiers(run.material, run.params, Trainer(tmp_path))
+    vocabulary, rows = run.material.examples(run.params).vocabulary, run.material.reversed_dev()
+    assert [accuracy_on(rows, vocabulary, role)(found[role]) > 90 for role in ("c_s", "c_o")] == [True, True]
+    with pytest.raises(UserError, match="uncoupled view"):
+        guiding_classifiers(Material(run.corpus()), run.params, Trainer(tmp_path))
+
+
+def test_only_a_model_guided_by_both_classifiers_has_critics():
+    assert list(restyle.load("punctuation-paper").critics) == ["style", "orthogonal", "language"]
+    with pytest.raises(UserError, match="no critics"):
+        restyle.load("categories-erm").losses("bad .", ["good ."], to="positive")

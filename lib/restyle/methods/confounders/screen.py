@@ -18,6 +18,7 @@ SMALL = 0.1  # of its style's largest dataset: below it, a dataset lacks most wo
 UNEVEN = 0.1  # the share of a style's rows that would have to change source to match another style's
 # Style words vary a little by topic too ("comfortable"), but far less than they do by style.
 SHARE_OF_STYLE_GAP = 0.5
+WIDEST_GAP = 5.0  # a wider one comes from a count of 0, and says only how large the dataset is
 CONTEXT_WORDS = 400  # the commonest; a word's usage is how often each stands before and after it
 VOTERS, VOTER_COUNT = 16, 20  # the words used most like a word, of those seen that often
 MAJORITY = 0.6  # of its voters, for a word whose own gap is at the threshold
@@ -40,7 +41,7 @@ class Screen:
         Gaps alone miss a topic word that a style's datasets share: "cable" is as common in
         electronics as in phones. But it stands where "charger" and "lens" do.
         """
-        marked = self.within > np.maximum(threshold, SHARE_OF_STYLE_GAP * self.between)
+        marked = self.within > (SHARE_OF_STYLE_GAP * self.between.clip(max=WIDEST_GAP)).clip(min=threshold)
         marked[:FIRST_WORD] = False
         telling = marked | (self.between > threshold)
         telling[:FIRST_WORD] = False
