@@ -19,7 +19,7 @@ variants:
   krishna2020: {guide: paraphrase}  # needs the `pretrained` extra
   best: {method: reviser, recipe: best}
 presets:
-  guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [10, 100, 1000], irm_steps: 400, reconstruction_noise: 0.15, transfer_steps: 600, paraphrases: 1000, style_weight: 1, orthogonal_weight: 4, back_translation_weight: 4}
+  guided/cpu: {max_sentences: 70000, vocabulary: 3000, penalties: [10, 100, 1000], irm_steps: 400, reconstruction_noise: 0.15, transfer_steps: 600, paraphrases: 1000, style_weight: 1.5, orthogonal_weight: 4, back_translation_weight: 4}
   best/cpu:
     half_flips: true
     max_sentences: 70000

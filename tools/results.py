@@ -3,27 +3,24 @@
 A table stands between `<!-- table: NAME -->` and `<!-- end -->`; TABLES maps each name to its maker.
 """
 
-import functools
 import re
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 import pandas as pd
+import papers
+from recorded import ROOT, cell, cells, interval, markdown, measured, seeds
 
-from restyle.core.runs import read_metrics
 from restyle.data.known import TASKS
 from restyle.evaluation.published import catalogue
 from restyle.experiments.ablations import ABLATIONS
-from restyle.experiments.control import ROWS
 from restyle.experiments.judging import judge_agreement
 
-ROOT = Path(__file__).parent.parent
 PAGES = [
     ROOT / "README.md",
     *(ROOT / "docs" / f"{name}.md" for name in ("results", "readings", "evaluation", "your-corpus")),
 ]
-THE_PAPERS = pd.read_csv(ROOT / "docs" / "paper-figures.csv", index_col=["task", "row"])
-REVISION = {"accuracy": "Accuracy", "paper_ppl": "PPL", "overlap": "Overlap", "paper_noun": "Noun%"}
+
+
 BY_G = {
     "pretrained_accuracy": "accuracy",
     "bleu": "BLEU",
@@ -31,47 +28,6 @@ BY_G = {
     "pretrained_ppl": "perplexity",
 }
 HEADLINE = {"sound": "sound", "j": "J"} | BY_G
-AUTHORS = {"content": "content_strengthen", "balanced": "balanced", "style": "style_strengthen"}
-NOT_RUN = "not run"
-Figures = dict[str, float]
-
-
-@functools.cache
-def metrics(run: str) -> pd.DataFrame:
-    return read_metrics(ROOT / "outputs" / run / "metrics.csv").query("split == 'test'")
-
-
-def seeds(run: str, system: str, setting: str) -> pd.DataFrame:
-    rows = metrics(run)
-    return rows[(rows.system == system) & (rows.setting == setting)]
-
-
-def measured(run: str, system: str, setting: str = "default") -> Figures:
-    return seeds(run, system, setting).groupby("metric").value.mean().to_dict()
-
-
-def printed(task: str, row: str) -> Figures:
-    return THE_PAPERS.loc[task, row].dropna().to_dict() if (task, row) in THE_PAPERS.index else {}
-
-
-def cell(figures: Figures, metric: str) -> str:
-    if metric not in figures:
-        return "–"
-    return f"{figures[metric]:.0f}" if "ppl" in metric else f"{figures[metric]:.1f}"
-
-
-def cells(figures: Figures, names: Iterable[str], absent: str = NOT_RUN) -> list[str]:
-    found = [cell(figures, name) for name in names]
-    return found if set(found) != {"–"} else [absent, *[""] * (len(found) - 1)]
-
-
-def interval(figures: Figures, metric: str) -> str:
-    low, high = (cell(figures, f"{metric}_{end}") for end in ("low", "high"))
-    return f"{cell(figures, metric)} ({low} to {high})" if metric in figures else "–"
-
-
-def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 def headline() -> str:
@@ -199,115 +155,6 @@ def search_ablations() -> str:
     return markdown(["`best`", "accuracy (pretrained)", "BLEU", "g (pretrained)", "g (our judge)"], rows)
 
 
-def revision(task: str) -> str:
-    """The paper's figure, its authors' outputs under our judges, and our two recipes."""
-    names = REVISION | ({} if task == "gender" else {"bleu2": "BLEU-2"})
-    rows = [["input copy", "our judges", *cells(measured(task, "copy"), names)]]
-    for setting, file in AUTHORS.items():
-        ours = "default" if setting == "balanced" else setting
-        rows += [
-            [
-                setting,
-                "the paper's figure",
-                *cells(printed(task, setting), names, "not in our copy of the paper"),
-            ],
-            ["", "authors' outputs", *cells(measured(task, f"liu2020_{file}"), names, "none released")],
-            ["", "`paper`", *cells(measured(task, "paper", ours), names)],
-        ]
-        if best := measured(task, "best", ours):
-            rows.append(["", "`best`", *cells(best, names)])
-    judge = cell(measured(task, "copy"), "judge_accuracy")
-    table = markdown(["setting", "from", *names.values()], rows)
-    return f"{table}\n\nOur classifier is right on {judge}% of held-out sentences."
-
-
-def control() -> str:
-    names = REVISION | {
-        "length": "Len%",
-        "length_met": "within one token",
-        "paper_key": "Key%",
-        "key": "whole keyword",
-    }
-    rows = [
-        [row if origin == "the paper's figure" else "", origin, *cells(figures, names)]
-        for row in ROWS
-        for origin, figures in (
-            ("the paper's figure", printed("control", row)),
-            ("`paper`", measured("yelp", "paper", row)),
-            ("`best`", measured("yelp", "best", row)),
-        )
-    ]
-    return markdown(["asked for", "from", *names.values()], rows)
-
-
-def control_outside() -> str:
-    names = {
-        "pretrained_accuracy": "flipped",
-        "pretrained_ppl": "perplexity",
-        "key": "whole keyword",
-        "noun": "nouns kept",
-        "length_met": "within one token",
-    }
-    rows = [
-        [row, *cells(measured("yelp", "best", row), names)]
-        for row in ("sentiment+keyword", "longer", "shorter")
-    ]
-    return markdown(["`best`, asked for", *names.values()], rows)
-
-
-def plain(run: str, systems: Sequence[str], names: Sequence[str], setting: str = "default") -> str:
-    return markdown(
-        ["system", *names], [[name, *cells(measured(run, name, setting), names)] for name in systems]
-    )
-
-
-def classifiers() -> str:
-    roles, rows = {"c_s": "C_s", "c_o": "C_o", "erm": "ERM"}, []
-    for task in ("punctuation", "categories"):
-        rows.append([task, "the paper's figure", "reversed", "", *cells(printed(task, "classifiers"), roles)])
-        for system in ("paper", "best"):
-            for coupling in ("reversed", "coupled"):
-                values = (
-                    seeds(task, system, coupling)
-                    .groupby("metric")
-                    .value.agg(["mean", "std", "count"])
-                    .fillna(0)
-                )
-                spread = [
-                    f"{values['mean'][r]:.1f} ± {values['std'][r]:.1f}" if r in values.index else "–"
-                    for r in roles
-                ]
-                rows.append(["", f"`{system}`", coupling, str(values["count"].get("c_s", 0)), *spread])
-    return markdown(["task", "from", "coupling", "seeds", *roles.values()], rows)
-
-
-def transfer(task: str, systems: Sequence[str]) -> str:
-    bleu = "bleu" if task == "punctuation" else "self_bleu"
-    rows = [
-        [
-            f"`{name}`",
-            " / ".join(cell(printed(task, name), metric) for metric in ("accuracy", "kept", bleu)),
-            *cells(measured(task, name, "coupled"), ["accuracy", "kept", bleu, "lstm_ppl"]),
-            " / ".join(
-                cell(measured(task, name, "reversed"), metric) for metric in ("accuracy", "kept", bleu)
-            ),
-        ]
-        for name in systems
-    ]
-    three = f"accuracy / kept / {bleu}"
-    return markdown(
-        ["system", f"the paper's {three}", "accuracy", "kept", bleu, "perplexity", f"reversed: {three}"], rows
-    )
-
-
-def examples(task: str) -> str:
-    table = pd.read_csv(ROOT / "outputs" / task / "examples.csv")
-    shown = table[[name for name in ("input", "erm", "paper", "best") if name in table]]
-    return markdown(
-        list(shown), shown.map(lambda text: re.sub(r"([|`*_<$])", r"\\\1", text)).to_numpy().tolist()
-    )
-
-
 def speed() -> str:
     targets = {
         "one-sentence": ("one sentence, against SmolLM2 (ms)", "15"),
@@ -356,19 +203,6 @@ STEERED = {
     "yelp/half": "at half the length",
     "yelp/twice": "at twice the length",
 }
-GUIDED = ["copy", "krishna2020", "he2020", "erm", "style-only", "paper", "best"]
-WEIGHTINGS = [
-    "erm-1",
-    "erm",
-    "erm-4",
-    "style-only-1",
-    "style-only",
-    "style-only-4",
-    "paper-1",
-    "paper-2",
-    "paper",
-]
-ABLATED = ["paper", "no-content-predictor", "no-retraining", "autoencoder"]
 COST = {"minutes": ("cost", "minutes"), "peak GB": ("cost", "gigabytes")}
 PLAYS = {
     "pairs": "`--pairs`",
@@ -398,15 +232,7 @@ TABLES: dict[str, Callable[[], str]] = {
     "against-leader": against_leader,
     "yelp-seeds": yelp_seeds,
     "search-ablations": search_ablations,
-    **{task: functools.partial(revision, task) for task in ("yelp", "amazon", "gender")},
-    "control": control,
-    "control-outside": control_outside,
-    "ablations": lambda: plain("ablations", ABLATED, ["accuracy", "overlap", "noun", "ppl", "g"]),
-    "classifiers": classifiers,
-    "punctuation": lambda: transfer("punctuation", [*GUIDED, "reference"]),
-    "categories": lambda: transfer("categories", GUIDED),
-    "weightings": lambda: transfer("categories", WEIGHTINGS),
-    **{f"{task}-examples": functools.partial(examples, task) for task in ("punctuation", "categories")},
+    **papers.TABLES,
     "judges": judges,
     "plays": lambda: own_styles(PLAYS, PLAYS_COLUMNS | COST),
     "topics": lambda: own_styles({"categories": "`--source`"}, TOPICS | COST),

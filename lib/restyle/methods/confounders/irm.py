@@ -21,8 +21,8 @@ Environment = tuple[list[int], list[int]]
 # Of each label of each environment, in a step. With few, the penalty's noise drowns its signal.
 ROWS = {"bag": 16384, "cnn": 32}
 RATES = {"bag": 5e-2, "cnn": 2e-3}
-# Of a bag-of-words C_o's weights. Without it, C_o reads style words too, and resists the transfer.
-SPARSITY = 1e-2
+# Of a bag-of-words C_o. Without it, C_o reads style words too, and its bias can stand in for a mark.
+SPARSITY = 3e-2
 
 
 def style_environments(data: TrainingSet) -> list[Environment]:
@@ -106,7 +106,7 @@ class ClassifierTrainer:
             each = map(risk_and_penalty, margins.split(sizes), self._labels[rows].split(sizes))
             risk, penalty = (torch.stack(terms).mean() for terms in zip(*each, strict=True))
             if kind == "bag" and phase.startswith("c_o"):
-                risk = risk + SPARSITY * classifier.embedding.weight.abs().sum()
+                risk = risk + SPARSITY * sum(part.abs().sum() for part in classifier.parameters())
             weight = penalty_weight * min(1.0, 3 * progress)  # annealed over the first third
             return {"loss": (risk + weight * penalty) / max(1.0, weight), "risk": risk, "penalty": penalty}
 
