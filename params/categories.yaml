@@ -20,7 +20,7 @@ variants:
   best: {method: reviser, recipe: best}
 presets:
   cpu: {judge_minutes: 4}
-  guided/cpu: {max_sentences: 60000, vocabulary: 4000, penalties: [10, 100], irm_steps: 500, reconstruction_noise: 0.15, transfer_steps: 600, batch_size: 32, paraphrases: 1000, style_weight: 2, orthogonal_weight: 2, back_translation_weight: 4}
+  guided/cpu: {max_sentences: 60000, vocabulary: 4000, penalties: [10, 100], irm_steps: 500, reconstruction_noise: 0.15, transfer_steps: 600, batch_size: 32, paraphrases: 1000, style_weight: 6, orthogonal_weight: 3, back_translation_weight: 4}
   best/cpu:
     half_flips: true
     epochs: 1.3
