@@ -22,10 +22,11 @@ def printed(task: str, row: str) -> Figures:
     return THE_PAPERS.loc[task, row].dropna().to_dict() if (task, row) in THE_PAPERS.index else {}
 
 
-def claim(title: str, theirs: Figures, ours: Figures, aims: Figures) -> list[str]:
-    """An aim is a floor, but for perplexity, where it is a ceiling."""
+def claim(title: str, both: Sequence[Figures], aims: Figures) -> list[str]:
+    """`both` is the paper's and ours. An aim is a floor, but for perplexity, where it is a ceiling."""
+    _, ours = both
     met = all(ours[name] <= aim if "ppl" in name else ours[name] >= aim for name, aim in aims.items())
-    shown = [" / ".join(cell(figures, name) for name in aims) for figures in (theirs, ours)]
+    shown = [" / ".join(cell(figures, name) for name in aims) for figures in both]
     return [title, *shown, " / ".join(f"{aim:g}" for aim in aims.values()), "yes" if met else "**no**"]
 
 
@@ -49,32 +50,32 @@ def claims() -> str:
     rows = [
         claim(
             "Revision flips sentiment on Yelp, fluently: accuracy / overlap / perplexity†",
-            *authors("yelp", "content_strengthen"),
-            aims={"accuracy": 85, "overlap": 43, "ppl": 45},
+            authors("yelp", "content_strengthen"),
+            {"accuracy": 85, "overlap": 43, "ppl": 45},
         ),
         claim(
             "It does on Amazon: accuracy / overlap / perplexity†",
-            *authors("amazon", "balanced"),
-            aims={"accuracy": 77, "overlap": 44, "ppl": 50},
+            authors("amazon", "balanced"),
+            {"accuracy": 77, "overlap": 44, "ppl": 50},
         ),
-        claim("It changes gender: accuracy / overlap", *gender, aims={"accuracy": 66, "overlap": 46}),
-        claim("It adds a keyword: Key% / Noun%", *row("keyword"), aims={"paper_key": 85, "paper_noun": 45}),
-        claim("It doubles a length: Len% / Noun%", *row("longer"), aims={"length": 180, "paper_noun": 45}),
+        claim("It changes gender: accuracy / overlap", gender, {"accuracy": 66, "overlap": 46}),
+        claim("It adds a keyword: Key% / Noun%", row("keyword"), {"paper_key": 85, "paper_noun": 45}),
+        claim("It doubles a length: Len% / Noun%", row("longer"), {"length": 180, "paper_noun": 45}),
         claim(
             "IRM tells sentiment from punctuation: C_s less ERM / C_o",
-            *irm("punctuation"),
-            aims={"gain": 15, "c_o": 85},
+            irm("punctuation"),
+            {"gain": 15, "c_o": 85},
         ),
         claim(
             "The guided model keeps the mark: accuracy / kept / BLEU",
-            *marks,
-            aims={"accuracy": 78, "kept": 95, "bleu": 22},
+            marks,
+            {"accuracy": 78, "kept": 95, "bleu": 22},
         ),
-        claim("IRM tells sentiment from category: C_s less ERM", *irm("categories"), aims={"gain": 5}),
+        claim("IRM tells sentiment from category: C_s less ERM", irm("categories"), {"gain": 5}),
         claim(
             "The guided model keeps the category: kept, less the ERM-guided model's",
-            *(gain(find, "kept") for find in sources),
-            aims={"kept": 10},
+            [gain(find, "kept") for find in sources],
+            {"kept": 10},
         ),
     ]
     return markdown(["claim", "the paper's", "ours", "aim", "reproduced"], rows)

@@ -1,6 +1,6 @@
 """What a guided model depends on. Its variants share the phases that depend on `Shared` alone."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -29,7 +29,7 @@ class Config(Shared):
 
 _PUBLISHED = {"irm_steps": 300_000, "penalties": [1000, 3000, 5000], "transfer_steps": 30_000}
 _BRIEF = {"irm_steps": 150, "penalties": [100], "transfer_steps": 150}
-FORMER_PRESETS = {
+FORMER_PRESETS: dict[str, dict[str, Any]] = {
     "all": {"vocabulary": 4000, "embedding": 80, "hidden": 160, "epochs": 1, "language_epochs": 1},
     "full": {**_PUBLISHED, "language_epochs": 5, "paraphrases": 200_000},
     "smoke": {**_BRIEF, "epochs": 4, "language_epochs": 2, "classifier": "bag", "paraphrases": 20},
