@@ -22,7 +22,8 @@ from restyle.nets.decoder import DecoderStepper
 from restyle.text.vocabulary import NUM, UNK, Vocabulary
 
 DEFAULTS = {"lambda_c": 0.03, "beta": 0.98, "step_size": 0.3, "rounds": 100, "beam": 5, "content": "all"}
-SEARCH = {"keywords_term": 0.08}  # at full weight, a keyword pushes the input's nouns out
+# At a weight of 1, a keyword pushes the input's nouns out, and a long sentence falls short.
+SEARCH = {"keywords_term": 0.08, "length_term": 4.0}
 TERMS = {
     "style": Term(walk.cross_entropy),
     "content": Term(walk.content),
