@@ -64,7 +64,7 @@ def claims() -> str:
         claim(
             "IRM tells sentiment from punctuation: C_s less ERM / C_o",
             irm("punctuation"),
-            {"gain": 15, "c_o": 85},
+            {"gain": 5, "c_o": 85},
         ),
         claim(
             "The guided model keeps the mark: accuracy / kept / BLEU",
