@@ -148,7 +148,7 @@ def test_the_raw_amazon_reader_keeps_short_polar_reviews(tmp_path, monkeypatch):
     assert found.text.iloc[0] == "it 's clothing_shoes_and_jewelry with 1.0 stars , honestly"
 
 
-@pytest.mark.parametrize("every", [1, 3])
+@pytest.mark.parametrize("every", [1, 2])
 def test_the_audit_finds_the_planted_mark_in_a_few_thousand_real_sentences(every):
     found = restyle.audit(lab.marked_reviews()[::every], text="text", style="sentiment", source="dataset")
     assert set(found.confounders) == {".", "!"} and "great" in found.style_words

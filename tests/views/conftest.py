@@ -22,12 +22,17 @@ class Lab:
         self.browser, self.address, self.folder = browser, address, folder
 
     def open(self, name, cells=None):
-        """A copy of one of our notebooks, or of its first few cells, in a tab and a workspace of its own."""
+        """A copy of one of our notebooks, in a tab and a workspace of its own.
+
+        With `cells`, it has that many of its code cells alone, and no lesson.
+        """
         from playwright.sync_api import expect
 
         if not (self.folder / f"{name}.ipynb").exists():
             notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4)
-            notebook.cells = notebook.cells[:cells]
+            if cells:
+                code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+                notebook.cells = [c for c in code if "lesson" not in c.metadata.get("tags", [])][:cells]
             nbformat.write(notebook, self.folder / f"{name}.ipynb")
         page = self.browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(PATIENCE)

@@ -58,11 +58,11 @@ def test_the_playground(jupyter, reviews):
 
 
 def test_training_in_a_cell_draws_one_figure_stops_and_goes_on(jupyter):
-    page = jupyter.open("20_train", cells=5)
-    jupyter.edit(page, 1, 'recipe = "best"', "epoch = 30")
+    page = jupyter.open("20_train", cells=3)
+    jupyter.edit(page, 0, 'recipe = "best"', "epoch = 30")
     jupyter.do(page, RUN_ALL)
     expect(page.get_by_text('unknown parameter "epoch"')).to_be_visible()
-    jupyter.edit(page, 1, "epoch = 30", "epochs = 300")
+    jupyter.edit(page, 0, "epoch = 30", "epochs = 300")
     jupyter.do(page, RUN_ALL)
     status = page.locator(".status")
     expect(status).to_contain_text(re.compile("best: a new run · editor, .* left"))
@@ -77,7 +77,7 @@ def test_training_in_a_cell_draws_one_figure_stops_and_goes_on(jupyter):
     expect(status).to_contain_text("best: resumed")
     jupyter.do(page, "notebook:interrupt-kernel")
     expect(status).to_contain_text("Stopped")
-    jupyter.edit(page, 1, "epochs = 300", "epohcs = 1")
+    jupyter.edit(page, 0, "epochs = 300", "epohcs = 1")
     jupyter.do(page, RUN_ALL)
     expect(page.get_by_text('unknown parameter "epohcs"')).to_be_visible()
 
@@ -86,7 +86,7 @@ def test_the_corpus_panel_trains_stops_and_opens_a_run_after_a_restart(jupyter, 
     rows = toy.head(600)[["text", "sentiment"]].assign(part=["test"] * 7 + ["train"] * 593)
     rows.to_csv(jupyter.folder / "mine.csv", index=False)
     rows.rename(columns={"text": "line"}).to_csv(jupyter.folder / "other.csv", index=False)
-    page = jupyter.open("70_your_corpus", cells=5)
+    page = jupyter.open("70_your_corpus", cells=3)
     jupyter.do(page, RUN_ALL)
     page.get_by_label("choose").select_option("other.csv")
     expect(page.get_by_label("style", exact=True)).to_have_value("sentiment")
@@ -182,8 +182,8 @@ def test_two_raters_on_one_server_keep_their_own_answers(jupyter):
 
 @pytest.mark.browser
 def test_the_leaderboard_ranks_an_added_row_and_shows_no_stale_sentence(jupyter):
-    page = jupyter.open("50_leaderboard", cells=13)
-    jupyter.edit(page, 12, 'board.remove("not")', "")
+    page = jupyter.open("50_leaderboard", cells=8)
+    jupyter.edit(page, 7, 'board.remove("not")', "")
     jupyter.do(page, RUN_ALL)
     expect(page.get_by_text(re.compile(r"By g, it comes \d\d of"))).to_be_attached()
     page.get_by_text("ranked by sound").scroll_into_view_if_needed()
@@ -212,7 +212,7 @@ def test_hold_goes_from_losing_the_topic_to_keeping_it_and_the_task_can_be_chang
     firm, loose = (model.transfer(text, "positive", hold=hold).text for hold in (None, 0))
     expect(held).to_have_text(firm)
     expect(page.locator(".stop").first).to_be_attached()
-    scores = page.locator(".jp-RenderedHTMLCommon table", has_text="self_bleu")
+    scores = page.locator("table.dataframe")
     expect(scores).to_be_attached()
     slider(page, "hold").press("Home")
     expect(held).to_have_text(loose)

@@ -31,7 +31,7 @@ def test_beta_strengthens_and_lambda_c_keeps_what_its_label_says(name):
     def at(slider, place):
         return model.transfer(texts, "negative", **{slider: getattr(controls.sliders[slider], place)})
 
-    if name == "categories-erm":
+    if name in ("categories-erm", "punctuation-paper"):
         assert not controls.sliders
         return
     assert polarity(at("beta", "max")).mean() < polarity(at("beta", "min")).mean() - 0.03
