@@ -14,6 +14,7 @@ from restyle.core.trainer import Terms, Trainer
 from restyle.data.corpus import attributes_of
 from restyle.data.pairs import STYLES, Family, families, read_pairs
 from restyle.methods.material import Material
+from restyle.methods.pairing import sentiment
 from restyle.methods.revision.backbones.t5.batch import Target, surprises
 from restyle.methods.revision.backbones.t5.confidence import calibration
 from restyle.methods.revision.backbones.t5.config import Config
@@ -69,7 +70,8 @@ def _shipped_course(material: Material, config: Config) -> Course:
         raise UserError("The pairs that ship know the styles negative and positive. Use `restyle train`.")
     pairs = read_pairs()
     some = pairs if len(pairs) <= config.max_sentences else pairs.sample(config.max_sentences, random_state=0)
-    return Course(families(some), Card({next(iter(attributes)): STYLES}, DEFAULTS))
+    card = Card({next(iter(attributes)): STYLES}, DEFAULTS)
+    return Course(families(some), card, styles_known=config.backbone == sentiment.MODEL)
 
 
 def _fit(
