@@ -16,6 +16,13 @@ ABLATED = ["paper", "no-content-predictor", "no-retraining", "autoencoder"]
 GUIDED = ["copy", "krishna2020", "he2020", "erm", "style-only", "paper"]
 TERMS_OFF = ["no-style", "no-language", "no-back-translation"]
 ORACLES = ["oracle-style", "oracle-both"]
+CLASSIFIERS = [
+    ("paper", "reversed"),
+    ("paper", "coupled"),
+    *((oracle, "reversed") for oracle in ORACLES),
+    ("best", "reversed"),
+    ("best", "coupled"),
+]
 
 
 def printed(task: str, row: str) -> Figures:
@@ -142,9 +149,8 @@ def classifiers() -> str:
     roles, rows = {"c_s": "C_s", "c_o": "C_o", "erm": "ERM"}, []
     for task in ("punctuation", "categories"):
         rows.append([task, "the paper's figure", "reversed", "", *cells(printed(task, "classifiers"), roles)])
-        for system in ("paper", *ORACLES * (task == "categories"), "best"):
-            for coupling in ("reversed", "coupled")[: 1 + (system not in ORACLES)]:
-                found = seeds(task, system, coupling)
+        for system, coupling in CLASSIFIERS:
+            if len(found := seeds(task, system, coupling)):
                 rows.append(["", f"`{system}`", coupling, *spreads(found, list(roles))])
     return markdown(["task", "from", "coupling", "seeds", *roles.values()], rows)
 
