@@ -9,7 +9,7 @@ from restyle.core.layers import pad
 from restyle.core.options import Sliders
 from restyle.core.rewrite import Request
 from restyle.data.known import read_splits
-from restyle.data.pairs import families, read_pairs
+from restyle.data.pairs import Families, read_pairs
 from restyle.methods.revision.backbones.t5.backbone import Backbone
 from restyle.methods.revision.backbones.t5.batch import Target, surprises
 from restyle.methods.revision.backbones.t5.config import Config
@@ -92,7 +92,7 @@ def test_no_pair_comes_from_a_dev_or_test_sentence():
 
 def test_stronger_rewrites_are_taught_farther_along_the_path():
     random.seed(0)
-    for family in families(read_pairs().query("strong != ''").head(200)):
+    for family in Families(read_pairs().query("strong != ''").head(200)):
         mild, plain, strong = (
             family.direction * draw_lesson(family).writings[list(family.rewrites).index(name)].odds
             for name in ("mild", "plain", "strong")

@@ -1,5 +1,6 @@
 """The model-written pairs that teach `fluent`. pairs/README.md describes the files."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -46,14 +47,21 @@ def read_pairs() -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True).fillna("")
 
 
-def families(pairs: pd.DataFrame) -> list[Family]:
-    return [
-        Family(
+class Families(Sequence[Family]):
+    """Each row is tokenised when it is asked for, since a tutor's pairs would take minutes."""
+
+    def __init__(self, pairs: pd.DataFrame) -> None:
+        self._columns = {name: column.tolist() for name, column in pairs.items()}
+
+    def __len__(self) -> int:
+        return len(self._columns["source"])
+
+    def __getitem__(self, at: int) -> Family:  # type: ignore[override]
+        row = {name: column[at] for name, column in self._columns.items()}
+        return Family(
             names_kept(row["source"]),
             None if row["level"] == "mixed" else int(row["level"]),
             1 if row.get("target") == STYLES[1] else -1,
             {name: names_kept(row[name]) for name in REWRITES if row.get(name)},
             row.get("keyword", ""),
         )
-        for row in pairs.to_dict("records")
-    ]

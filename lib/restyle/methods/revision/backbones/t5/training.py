@@ -1,8 +1,11 @@
 """Training `fluent`: the predictors on each text's latent, and the decoder on walked latents."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +15,7 @@ from restyle.core.errors import UserError
 from restyle.core.layers import device_of, pad, sent
 from restyle.core.trainer import Terms, Trainer
 from restyle.data.corpus import attributes_of
-from restyle.data.pairs import STYLES, Family, families, read_pairs
+from restyle.data.pairs import STYLES, Families, Family, read_pairs
 from restyle.methods.material import Material
 from restyle.methods.pairing import sentiment
 from restyle.methods.revision.backbones.t5.batch import Target, surprises
@@ -40,6 +43,7 @@ WEIGHTS = {"reconstruction": 1.0, "style": 2.0, "kind": 2.0, "length": 0.5, "bag
 NEW_RATE = 0.8  # of the learning rate, for the layers that T5 lacks
 GENTLY = 0.2  # of the learning rate, for a network that knows the styles already
 LONGEST_WALK = 16  # steps
+SURVEYED = 80_000  # families at most, from which the vocabulary is chosen
 
 
 def train(material: Material, config: Config, trainer: Trainer) -> tuple[Card, FluentNetwork]:
@@ -47,10 +51,9 @@ def train(material: Material, config: Config, trainer: Trainer) -> tuple[Card, F
         course = _shipped_course(material, config)
     else:
         course = own_course(material.corpus, material.pairs, material.held, config)
+    some = (course.taught[at] for at in range(0, len(course.taught), 1 + len(course.taught) // SURVEYED))
     sentences = [
-        [word.lower() for word in words]
-        for one in course.taught
-        for words in (one.source, *one.rewrites.values())
+        list(map(str.lower, words)) for one in some for words in (one.source, *one.rewrites.values())
     ]
     vocabulary = Vocabulary.build(sentences, 8000).words  # only to tell its language from others
     torch.manual_seed(trainer.seed)
@@ -71,13 +74,13 @@ def _shipped_course(material: Material, config: Config) -> Course:
     pairs = read_pairs()
     some = pairs if len(pairs) <= config.max_sentences else pairs.sample(config.max_sentences, random_state=0)
     card = Card({next(iter(attributes)): STYLES}, DEFAULTS)
-    return Course(families(some), card, styles_known=config.backbone == sentiment.MODEL)
+    return Course(Families(some), card, styles_known=config.backbone == sentiment.MODEL)
 
 
 def _fit(
     network: FluentNetwork,
     pieces: Pieces,
-    taught: list[Family],
+    taught: Sequence[Family],
     config: Config,
     peak: float,
     trainer: Trainer,
@@ -93,19 +96,26 @@ def _fit(
         "pairs",
         network,
         taught,
-        lambda batch, _: lesson_loss(network, pieces, batch),
+        lambda lessons, _: lesson_loss(network, lessons),
         epochs=config.epochs,
         batch_size=config.batch_size,
         learning_rate=rate,
         by_length=False,
         wide=True,
+        prepare=partial(spelt, pieces),
     )
 
 
-def _spelt(
-    pieces: Pieces, batch: list[Family]
-) -> tuple[list[Reading], list[tuple[Ids, list[bool]]], list[Writing], list[Target]]:
-    """A lesson for each family: all the readings and their pieces, and all the writings and theirs."""
+class Lessons(NamedTuple):
+    size: int
+    readings: list[Reading]
+    encoded: list[tuple[Ids, list[bool]]]  # the readings' pieces
+    writings: list[Writing]
+    targets: list[Target]  # the writings' pieces
+
+
+def spelt(pieces: Pieces, batch: Sequence[Family]) -> Lessons:
+    """A lesson for each family."""
     readings: list[Reading] = []
     encoded, writings, targets = [], [], []
     for lesson in map(draw_lesson, batch):
@@ -127,12 +137,12 @@ def _spelt(
                 encoded.append(pieces.encode([writing.keyword], opaque))
             writings.append(writing)
             targets.append(target)
-    return readings, encoded, writings, targets
+    return Lessons(len(batch), readings, encoded, writings, targets)
 
 
-def lesson_loss(network: FluentNetwork, pieces: Pieces, batch: list[Family]) -> Terms:
+def lesson_loss(network: FluentNetwork, lessons: Lessons) -> Terms:
     device = device_of(network)
-    readings, encoded, writings, targets = _spelt(pieces, batch)
+    size, readings, encoded, writings, targets = lessons
     ids, names = (pad(part, device) for part in zip(*encoded, strict=True))
     states = network.read(ids, names.float())
     latents = network.latent(states, ids != PAD)
@@ -144,7 +154,7 @@ def lesson_loss(network: FluentNetwork, pieces: Pieces, batch: list[Family]) -> 
         starts = latents[[row - (not readings[row].words) for row in sources]].detach()
         points = _walked(network, starts, ids[sources], keywords, writings)
         steering = network.steering(points, latents[sources].detach(), ids[sources])
-        terms["reconstruction"] = surprises(network, states, ids != PAD, targets, steering).sum() / len(batch)
+        terms["reconstruction"] = surprises(network, states, ids != PAD, targets, steering).sum() / size
     return terms | {"loss": torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()}
 
 
