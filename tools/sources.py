@@ -12,6 +12,7 @@ from restyle.data.confounded import amazon_reviews
 from restyle.data.download import data_folder
 from restyle.data.known import read_splits
 from restyle.data.pairs import read_pairs
+from restyle.experiments.control import nearest_absent_nouns
 from restyle.text.tokens import fingerprint, sentence_spans
 
 
@@ -43,9 +44,14 @@ def sources() -> pd.DataFrame:
     rows = rows.assign(mark=rows.text.map(fingerprint)).drop_duplicates("mark")
     spelt = rows.text.str.fullmatch(r"""[A-Za-z0-9 .,!?;:'"()$%&/+*-]{8,220}""")  # as T5 can
     rows = rows[spelt & ~rows.mark.isin(set(map(fingerprint, barred)))].fillna({"corpus": "products"})
-    return rows.rename(columns={"text": "source"})[["corpus", "source", "sentiment"]].sample(
-        frac=1, random_state=0
-    )
+    worded = [
+        its.assign(keyword=nearest_absent_nouns(corpus[["text", "sentiment", "split"]], its.text.tolist()))
+        for (_, its), corpus in zip(rows.groupby("corpus"), (products[~products.held], yelp), strict=True)
+    ]
+    table = pd.concat(worded).rename(columns={"text": "source"})
+    table = table[["corpus", "source", "sentiment", "keyword"]].sample(frac=1, random_state=0)
+    # A few nouns, such as "way", are nearest to too many sentences.
+    return table.assign(keyword=table.keyword.where(table.groupby("keyword").cumcount() < 1000))
 
 
 if __name__ == "__main__":

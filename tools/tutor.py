@@ -38,7 +38,8 @@ SHAPES = {
 RATIOS = {"short": (0.3, 0.7), "long": (1.6, 2.6)}  # of a rewrite's length to its source's
 TEMPERATURES = (0, 0.7, 0.7, 0.9)  # of each try; the first that the tutor accepts is kept
 SURE = 0.75  # the chance of being sound at which it accepts
-BATCH, CHUNK = 4096, 16_000  # prompts, and sources between looks at the clock
+BATCH, CHARACTERS = 4096, 300_000  # at most, of the prompts that go together
+CHUNK = 15_000  # sources between looks at the clock
 REPEATS = 1  # further copies of the committed pairs, which are better than the tutor's
 
 
@@ -131,7 +132,7 @@ class Tutor:
             ended = (ids == self.tokeniser.eos_token_id).any(dim=1, keepdim=True)
             return torch.nn.functional.pad(ids * ended, (0, 160 - ids.shape[1]))
 
-        rows = by_length(answered, prompts, BATCH).tolist() if prompts else []
+        rows = by_length(answered, prompts, BATCH, CHARACTERS).tolist() if prompts else []
         texts = self.tokeniser.backend_tokenizer.decode_batch([list(filter(None, row)) for row in rows])
         return [text.strip() for text in texts]
 
@@ -143,7 +144,7 @@ class Tutor:
             logits = self.model(**self.encoded(batch), decoder_input_ids=first, use_cache=False).logits
             return logits[:, 0, words].float().softmax(dim=1)[:, 1]
 
-        return by_length(chances, prompts, BATCH).tolist() if prompts else []
+        return by_length(chances, prompts, BATCH, CHARACTERS).tolist() if prompts else []
 
     def rewrites(self, asks: list[Ask]) -> dict[Ask, str]:
         kept: dict[Ask, str] = {}
@@ -166,8 +167,7 @@ class Tutor:
             own = row.pop("sentiment")
             own = own if level == "mixed" else "negative" if level.startswith("-") else "positive"
             row |= {"level": level, "target": "" if level == "0" else OTHER.get(own, "")}
-            # Users also ask for words that have little to do with the sentence.
-            row["keyword"] = (random.choice(keywords) if random.random() < 0.2 else keyword).lower()
+            row["keyword"] = random.choice([row["keyword"], ""]) or keyword.lower()  # its own are all apt
             size = len(tokenise(row["source"]))
             for kind in random.choices(list(SHAPES), list(SHAPES.values()))[0] if row["target"] else ():
                 length = 2 * size if kind == "long" else max(3, round(size / 2))
@@ -181,7 +181,7 @@ class Tutor:
         return table[table.level.str.fullmatch("-?[0-3]|mixed")]
 
 
-def teach(epochs: float = 3) -> None:
+def teach(epochs: float = 4) -> None:
     for stale in ROOT.glob("pairs/tutored-*.tsv"):  # or it would learn from itself
         stale.unlink()
     attempts = pd.read_csv(ROOT / "pairs" / "attempts.csv", na_filter=False)
