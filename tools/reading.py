@@ -25,6 +25,7 @@ from restyle.data.lines import read_lines
 from restyle.evaluation.ratings import share_sound
 from restyle.evaluation.scoring import Benchmark
 from restyle.evaluation.sheets import numbered, spelt
+from restyle.experiments.control import nearest_absent_nouns
 from restyle.methods.revision.backbones.t5.confidence import signs
 from restyle.methods.revision.costs import Candidate
 from restyle.text.tokens import fingerprint, sentence_spans, tokenise
@@ -100,6 +101,13 @@ def sets(split: str) -> dict[str, pd.DataFrame]:
     return halves | {"facts": facts.assign(sentiment=[list(OTHER)[at % 2] for at in range(len(facts))])}
 
 
+def keywords_for(rows: pd.DataFrame, split: str) -> list[str]:
+    if split == "dev":
+        return nearest_absent_nouns(read_splits("yelp", ("train",)), rows.text.tolist())
+    listed = (ROOT / "outputs/yelp/keywords-test.txt").read_text().split()
+    return [listed[at] for at in rows.index]
+
+
 def rewrites(split: str) -> Iterator[dict[str, Any]]:
     """On dev, of `reviews` alone, with the signs that its confidence is made from."""
     models = {name: restyle.load(name) for name in ("reviews", "yelp")}
@@ -115,7 +123,6 @@ def rewrites(split: str) -> Iterator[dict[str, Any]]:
     if split == "dev":
         confidence = models["reviews"].confidence
         models = {"reviews": models["reviews"].replace(confidence=noting)}
-    keywords = (ROOT / "outputs/yelp/keywords-test.txt").read_text().split()
     for name, rows in sets(split).items():
         settings: dict[str, dict[str, Any]] = {"default": {}}
         if name == "yelp":
@@ -138,7 +145,7 @@ def rewrites(split: str) -> Iterator[dict[str, Any]]:
                 some = rows.head(EACH) if split == "dev" and setting != "default" else rows
                 texts, to = some.text.tolist(), some.sentiment.map(OTHER).tolist()
                 if setting == "keyword":
-                    words = [keywords[at % len(keywords)] for at in some.index]
+                    words = keywords_for(some, split)
                     found = [
                         model.transfer(*asked, keywords=[word])
                         for *asked, word in zip(texts, to, words, strict=True)

@@ -1,5 +1,7 @@
 """The training loop, whole-file writes and locks."""
 
+import random
+
 import pytest
 import torch
 from torch import nn
@@ -20,7 +22,11 @@ def fit_noisily(cache, stop_at=None):
         inputs = torch.tensor(batch, dtype=torch.float)
         return {"loss": (model(inputs + torch.randn_like(inputs)) - 2 * inputs).square().mean()}
 
-    trainer.Trainer(cache).fit("fit", model, [[n] for n in range(20)], loss, epochs=6, batch_size=4)
+    def jittered(batch):
+        return [[n + random.random()] for (n,) in batch]
+
+    examples = [[n] for n in range(20)]
+    trainer.Trainer(cache).fit("fit", model, examples, loss, epochs=6, batch_size=4, prepare=jittered)
     return model.weight.item(), len(calls)
 
 

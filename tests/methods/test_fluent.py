@@ -2,12 +2,14 @@
 
 import random
 
+import pandas as pd
 import pytest
 import torch
 
 from restyle.core.layers import pad
 from restyle.core.options import Sliders
 from restyle.core.rewrite import Request
+from restyle.core.storage import bundled
 from restyle.data.known import read_splits
 from restyle.data.pairs import Families, read_pairs
 from restyle.methods.revision.backbones.t5.backbone import Backbone
@@ -86,8 +88,8 @@ def test_no_pair_comes_from_a_dev_or_test_sentence():
     held_out = {
         fingerprint(text) for task in ("yelp", "amazon") for text in read_splits(task, ("dev", "test")).text
     }
-    pairs = read_pairs()
-    assert len(pairs) > 15_000 and held_out.isdisjoint(map(fingerprint, pairs.source))
+    pairs, attempts = read_pairs(), pd.read_csv(bundled("pairs") / "attempts.csv")
+    assert len(pairs) > 15_000 and held_out.isdisjoint(map(fingerprint, [*pairs.source, *attempts.source]))
 
 
 def test_stronger_rewrites_are_taught_farther_along_the_path():
