@@ -8,4 +8,3 @@ notebooks: [20_train, 30_revise]
 sliders: {lambda_c: 1.5, beta: 0.8}  # chosen on dev
 presets:
   cpu: {minutes: 170}
-  full: {batch_size: 512, learning_rate: 5.0e-3, epochs: 4}

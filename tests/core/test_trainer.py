@@ -1,7 +1,5 @@
 """The training loop, whole-file writes and locks."""
 
-import random
-
 import pytest
 import torch
 from torch import nn
@@ -22,11 +20,7 @@ def fit_noisily(cache, stop_at=None):
         inputs = torch.tensor(batch, dtype=torch.float)
         return {"loss": (model(inputs + torch.randn_like(inputs)) - 2 * inputs).square().mean()}
 
-    def jittered(batch):
-        return [[n + random.random()] for (n,) in batch]
-
-    examples = [[n] for n in range(20)]
-    trainer.Trainer(cache).fit("fit", model, examples, loss, epochs=6, batch_size=4, prepare=jittered)
+    trainer.Trainer(cache).fit("fit", model, [[n] for n in range(20)], loss, epochs=6, batch_size=4)
     return model.weight.item(), len(calls)
 
 

@@ -9,15 +9,15 @@ import torch
 from restyle.core.layers import pad
 from restyle.core.options import Sliders
 from restyle.core.rewrite import Request
-from restyle.core.storage import bundled
 from restyle.data.known import read_splits
-from restyle.data.pairs import Families, read_pairs
+from restyle.data.pairs import contrasts, families, read_attempts, read_pairs
 from restyle.methods.revision.backbones.t5.backbone import Backbone
 from restyle.methods.revision.backbones.t5.batch import Target, surprises
 from restyle.methods.revision.backbones.t5.config import Config
 from restyle.methods.revision.backbones.t5.lessons import draw_lesson
 from restyle.methods.revision.backbones.t5.pieces import Pieces
 from restyle.methods.revision.backbones.t5.pretrained import first_network
+from restyle.methods.revision.backbones.t5.training import lesson_loss
 from restyle.text.tokens import fingerprint
 from restyle.text.vocabulary import PAD
 
@@ -88,18 +88,41 @@ def test_no_pair_comes_from_a_dev_or_test_sentence():
     held_out = {
         fingerprint(text) for task in ("yelp", "amazon") for text in read_splits(task, ("dev", "test")).text
     }
-    pairs, attempts = read_pairs(), pd.read_csv(bundled("pairs") / "attempts.csv")
-    assert len(pairs) > 15_000 and held_out.isdisjoint(map(fingerprint, [*pairs.source, *attempts.source]))
+    sources = [*read_pairs().source, *read_attempts().source]
+    assert len(sources) > 15_000 and held_out.isdisjoint(map(fingerprint, sources))
 
 
 def test_stronger_rewrites_are_taught_farther_along_the_path():
     random.seed(0)
-    for family in Families(read_pairs().query("strong != ''").head(200)):
+    for family in families(read_pairs().query("strong != ''").head(200)):
         mild, plain, strong = (
             family.direction * draw_lesson(family).writings[list(family.rewrites).index(name)].odds
             for name in ("mild", "plain", "strong")
         )
         assert 0 <= mild <= plain <= strong
+
+
+@pytest.mark.parametrize(("sound", "unsound"), [("hot", "cold"), ("cold", "hot")])
+def test_the_preference_term_alone_puts_a_sound_attempt_above_an_unsound_one(tiny, sound, unsound):
+    asked = {"source": "the tea", "target": "positive", "kind": "plain", "keyword": ""}
+    rows = [
+        asked | {"rewrite": sound, "verdict": "written"},
+        asked | {"rewrite": unsound, "verdict": "unsound"},
+    ]
+    (contrast,) = contrasts(pd.DataFrame([*rows, rows[0] | {"source": "all were sound"}]))
+    network, (family,) = tiny.network, families(pd.DataFrame([{"source": "tea", "level": "0"}]))
+    optimiser = torch.optim.Adam(network.decoder.requires_grad_().parameters(), 0.01)
+    random.seed(0)
+    for _ in range(30):
+        optimiser.zero_grad()
+        lesson_loss(network, tiny.pieces, [family, contrast])["preference"].backward()
+        optimiser.step()
+    (source,) = tiny.read([contrast.source])
+    latents, ids = source.latent.expand(2, -1), pad([source.ids] * 2, CPU)
+    targets = [Target(0, tiny.pieces.encode([word], [])[0], []) for word in (sound, unsound)]
+    steering = network.steering(latents, latents, ids)
+    good, bad = surprises(network, source.states[None], ids[:1] != PAD, targets, steering).sum(dim=1)
+    assert bad > good + 1
 
 
 @pytest.mark.pretrained

@@ -1,20 +1,17 @@
 """The one training loop. It is silent: progress bars and live plots attach as callbacks."""
 
 import json
-import os
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import count, islice
-from multiprocessing import current_process
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
 from restyle.core import storage
 from restyle.core.errors import UserError
@@ -29,7 +26,6 @@ Terms = dict[str, Tensor]  # "loss" is minimised; the others are only logged
 LOG_EVERY = 20  # steps
 CHECKPOINT_EVERY = 20.0  # seconds, or as many times as long as it takes to write one
 WARM_UP = 30  # steps
-WORKERS = 6  # at most
 
 
 class Watcher:
@@ -68,14 +64,13 @@ class Trainer:
         phase: str,
         module: nn.Module,
         examples: Sequence[Item],
-        loss: Callable[[Any, float], Terms],  # a batch, and progress from 0 to 1
+        loss: Callable[[list[Item], float], Terms],  # a batch, and progress from 0 to 1
         *,
         epochs: float,
         batch_size: int = 64,
         learning_rate: float | Callable[[Tensor], float] = 3e-3,  # one for all, or each tensor's own
         by_length: bool = True,
         wide: bool = False,  # its time goes into products of large matrices
-        prepare: Callable[[list[Item]], Any] | None = None,  # slow work on a batch, which needs no device
     ) -> None:
         """Train `module` for `epochs`, or for its share of the time if that ends first."""
         module.to(self.device).requires_grad_(True).train()
@@ -91,17 +86,18 @@ class Trainer:
         begun, head_start = time.monotonic(), state["progress"]
         allowance, due, recent = self._allowance(phase), begun + CHECKPOINT_EVERY, []
         halved = self._gains_from_bfloat16(module, wide)
-        rows = islice(_batches(examples, batch_size, f"{self.seed} {phase}", by_length), state["step"], None)
-        batches = self._prepared(examples, rows, prepare)
+        batches = islice(
+            _batches(examples, batch_size, f"{self.seed} {phase}", by_length), state["step"], None
+        )
         for watcher in watchers(self.callbacks):
             watcher.recall(state["rows"])
         try:
             while state["progress"] < 1:
                 self._tick(phase, state["progress"])
+                batch = next(batches)
                 # Seeded by step, so that a resumed run draws the noise that an unbroken one would.
                 random.seed(f"{self.seed} {phase} {state['step']}")
                 torch.manual_seed(random.getrandbits(32))
-                batch = next(batches)
                 schedule = min((state["step"] + 1) / WARM_UP, 1.0, 2.02 - 2 * state["progress"])
                 for group in optimiser.param_groups:
                     group["lr"] = group["peak"] * schedule
@@ -115,8 +111,6 @@ class Trainer:
                 if now > due or state["progress"] >= 1:
                     self._checkpoint(path, module, optimiser, state)
                     due = now + CHECKPOINT_EVERY * max(1.0, time.monotonic() - now)
-        except torch.OutOfMemoryError as error:
-            raise UserError(f"Out of memory. Lower batch_size (now {batch_size}).") from error
         except KeyboardInterrupt:
             self._checkpoint(path, module, optimiser, state)
             raise
@@ -142,14 +136,6 @@ class Trainer:
             if done >= at_least and progress > 1:
                 return
 
-    def _prepared(
-        self, examples: Any, rows: Iterator[list[int]], prepare: Callable[[list[Item]], Any] | None
-    ) -> Iterator[Any]:
-        """A GPU would wait for `prepare`, so there spare cores do it ahead, and draw their own noise."""
-        ahead = prepare and self.device.type == "cuda" and not current_process().daemon
-        workers = min(WORKERS, (os.cpu_count() or 1) - 1) if ahead else 0
-        return iter(DataLoader(examples, batch_sampler=rows, collate_fn=prepare or list, num_workers=workers))
-
     def _tick(self, phase: str, progress: float) -> None:
         for watcher in watchers(self.callbacks):
             watcher.tick(phase, min(1.0, progress), self._spent())
@@ -167,15 +153,18 @@ class Trainer:
         self,
         module: nn.Module,
         optimiser: torch.optim.Optimizer,
-        loss: Callable[[Any, float], Terms],
-        batch: Any,
+        loss: Callable[[list[Item], float], Terms],
+        batch: list[Item],
         progress: float,
         halved: bool,
     ) -> Terms:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=halved):
-            terms = loss(batch, progress)
-        optimiser.zero_grad()
-        terms["loss"].backward()
+        try:
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=halved):
+                terms = loss(batch, progress)
+            optimiser.zero_grad()
+            terms["loss"].backward()
+        except torch.OutOfMemoryError as error:
+            raise UserError(f"Out of memory. Lower batch_size (now {len(batch)}).") from error
         nn.utils.clip_grad_norm_(module.parameters(), 5.0, foreach=True)
         optimiser.step()
         return {name: term.detach() for name, term in terms.items()}
@@ -218,13 +207,13 @@ class Trainer:
         return state
 
 
-def _batches(examples: Sequence[Item], size: int, seed: str, by_length: bool) -> Iterator[list[int]]:
-    """Shuffled rows without end; sentences of a like length go together, to spare padding."""
+def _batches(examples: Sequence[Item], size: int, seed: str, by_length: bool) -> Iterator[list[Item]]:
+    """Shuffled batches without end; sentences of a like length go together, to spare padding."""
     for epoch in count():
         rng = random.Random(f"{seed} {epoch}")
-        order = rng.sample(range(len(examples)), len(examples))
+        order = rng.sample(examples, len(examples))
         if by_length:
-            order.sort(key=lambda at: len(examples[at]))
+            order.sort(key=len)
         batches = [order[start : start + size] for start in range(0, len(order), size)]
         rng.shuffle(batches)
         yield from batches

@@ -1,6 +1,5 @@
 """The model-written pairs that teach `fluent`. pairs/README.md describes the files."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -35,6 +34,18 @@ class Pair(Family):
     usual_likeness: float = 0.5  # of a close pair in this corpus
 
 
+@dataclass(frozen=True)
+class Contrast:
+    """Attempts at one request, of which a reader accepted some and not others."""
+
+    source: list[str]
+    direction: int
+    name: str  # one of REWRITES
+    keyword: str
+    sound: list[list[str]]
+    unsound: list[list[str]]
+
+
 def names_kept(text: str) -> list[str]:
     return fold_but_names(TOKEN.findall(text))
 
@@ -47,21 +58,28 @@ def read_pairs() -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True).fillna("")
 
 
-class Families(Sequence[Family]):
-    """Each row is tokenised when it is asked for, since a tutor's pairs would take minutes."""
+def read_attempts() -> pd.DataFrame:
+    return pd.read_csv(bundled("pairs") / "attempts.csv", na_filter=False)
 
-    def __init__(self, pairs: pd.DataFrame) -> None:
-        self._columns = {name: column.tolist() for name, column in pairs.items()}
 
-    def __len__(self) -> int:
-        return len(self._columns["source"])
+def contrasts(attempts: pd.DataFrame) -> list[Contrast]:
+    found: dict[tuple[str, ...], Contrast] = {}
+    for row in attempts.itertuples():
+        if (key := (row.source, row.target, row.kind, row.keyword)) not in found:
+            direction = 1 if row.target == STYLES[1] else -1
+            found[key] = Contrast(names_kept(row.source), direction, row.kind, row.keyword, [], [])
+        (found[key].unsound if row.verdict == "unsound" else found[key].sound).append(names_kept(row.rewrite))
+    return [one for one in found.values() if one.sound and one.unsound]
 
-    def __getitem__(self, at: int) -> Family:  # type: ignore[override]
-        row = {name: column[at] for name, column in self._columns.items()}
-        return Family(
+
+def families(pairs: pd.DataFrame) -> list[Family]:
+    return [
+        Family(
             names_kept(row["source"]),
             None if row["level"] == "mixed" else int(row["level"]),
             1 if row.get("target") == STYLES[1] else -1,
             {name: names_kept(row[name]) for name in REWRITES if row.get(name)},
             row.get("keyword", ""),
         )
+        for row in pairs.to_dict("records")
+    ]

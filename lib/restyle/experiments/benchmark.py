@@ -21,7 +21,7 @@ from restyle.core.card import Card
 from restyle.core.layers import pick_device
 from restyle.core.model import Model
 from restyle.data.known import read_splits
-from restyle.data.pairs import Families, read_pairs
+from restyle.data.pairs import families, read_pairs
 from restyle.evaluation.scoring import Benchmark, score
 from restyle.experiments.experiment import Experiment
 from restyle.experiments.loading import load
@@ -29,7 +29,7 @@ from restyle.experiments.opening import open_judges
 from restyle.experiments.tuning import rewrite_all
 from restyle.methods.prompted import Prompted
 from restyle.methods.revision.backbones.t5.model import blank
-from restyle.methods.revision.backbones.t5.training import lesson_loss, spelt
+from restyle.methods.revision.backbones.t5.training import lesson_loss
 from restyle.methods.wrapped import TextMethod
 
 SLIDER_MS, MEMORY_MB = 500, 1500  # budgets, for the rows that have no rival
@@ -114,14 +114,14 @@ def _moved(model: Model, one: Benchmark) -> object:
 
 def _training_seconds(model: Any, device: torch.device, repeats: int) -> tuple[float, float]:
     """Milliseconds for a float32 step of `fluent`, and for as many operations in one large matrix product."""
-    network, batch = blank(model.card).to(device), Families(read_pairs().sample(32, random_state=0))
+    network, batch = blank(model.card).to(device), families(read_pairs().sample(32, random_state=0))
     network.load_state_dict(model.backbone.network.state_dict())
     optimiser = torch.optim.AdamW(network.parameters(), lr=0.0, fused=True)
 
     def step() -> None:
         random.seed(0)
         optimiser.zero_grad()
-        lesson_loss(network, spelt(model.backbone.pieces, batch))["loss"].backward()
+        lesson_loss(network, model.backbone.pieces, batch)["loss"].backward()
         optimiser.step()
 
     with FlopCounterMode(display=False) as counter:

@@ -1,8 +1,7 @@
 """What `fluent` is taught from a user's corpus and its pairs, and how its confidence is then centred."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -12,7 +11,7 @@ from scipy import optimize, special
 from restyle.core.card import Card
 from restyle.core.trainer import Trainer
 from restyle.data.corpus import attributes_of
-from restyle.data.pairs import Families, Family, Pair, names_kept, read_pairs
+from restyle.data.pairs import Contrast, Family, Pair, families, names_kept, read_pairs
 from restyle.methods.pairing import sentiment
 from restyle.methods.pairing.checks import Odds, passes, word_odds
 from restyle.methods.revision.backbones.t5.config import Config
@@ -28,10 +27,11 @@ BRIEFLY_TAUGHT = {"shortening": 1.0}  # or it drops words to please its own pred
 
 @dataclass(frozen=True)
 class Course:
-    taught: Sequence[Family]
+    taught: list[Family]
     card: Card
     styles_known: bool = False  # to the backbone
     odds: Odds = np.zeros_like
+    contrasts: list[Contrast] = field(default_factory=list)
 
 
 def own_course(corpus: pd.DataFrame, pairs: pd.DataFrame, held: list[str], config: Config) -> Course:
@@ -67,7 +67,7 @@ def own_course(corpus: pd.DataFrame, pairs: pd.DataFrame, held: list[str], confi
     ]
     if known:  # or it would forget facts, mixed opinions, lengths and keywords
         shipped = read_pairs()
-        taught += Families(shipped.sample(min(len(shipped), max(2000, len(taught))), random_state=0))
+        taught += families(shipped.sample(min(len(shipped), max(2000, len(taught))), random_state=0))
     # The corpus says that every row has a style, so fewer are left alone as having none.
     search = {"neutral": 0.7} | ({} if known else BRIEFLY_TAUGHT)
     card = Card({attribute: styles}, DEFAULTS | ({"hold": 1.0} if held else {}), search=search, held=held)

@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
-from restyle.data.pairs import Family, Pair
+from restyle.data.pairs import Contrast, Family, Pair
 from restyle.methods.revision.backbones.t5.network import MIXED, NONE, OPINION
 
 Words = list[str]
@@ -32,6 +32,7 @@ class Writing:
     lambda_c: float = 1.0
     sized: bool = False
     keyword: str = ""
+    rejected: bool = False  # it is to be less likely than the writing before it
 
 
 @dataclass
@@ -40,7 +41,9 @@ class Lesson:
     writings: list[Writing] = field(default_factory=list)
 
 
-def draw_lesson(family: Family) -> Lesson:
+def draw_lesson(family: Family | Contrast) -> Lesson:
+    if isinstance(family, Contrast):
+        return _contrast_lesson(family)
     family = _varied(family)
     if isinstance(family, Pair):
         return _pair_lesson(family)
@@ -58,6 +61,14 @@ def draw_lesson(family: Family) -> Lesson:
     elif family.rewrites and random.random() < SECOND * (1 + (len(family.rewrites) > 1)):
         _read_a_rewrite(lesson, family)
     return lesson
+
+
+def _contrast_lesson(one: Contrast) -> Lesson:
+    """A sound and an unsound attempt, asked for with the same sliders."""
+    sound = _writing(0, one.source, one.name, random.choice(one.sound), one.direction, one.keyword)
+    sound.keyword = one.keyword
+    unsound = replace(sound, words=random.choice(one.unsound), rejected=True)
+    return Lesson([Reading(one.source, kind=None)], [sound, unsound])
 
 
 def _pair_lesson(pair: Pair) -> Lesson:

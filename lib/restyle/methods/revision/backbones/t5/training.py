@@ -3,9 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +13,7 @@ from restyle.core.errors import UserError
 from restyle.core.layers import device_of, pad, sent
 from restyle.core.trainer import Terms, Trainer
 from restyle.data.corpus import attributes_of
-from restyle.data.pairs import STYLES, Families, Family, read_pairs
+from restyle.data.pairs import STYLES, Contrast, Family, contrasts, families, read_attempts, read_pairs
 from restyle.methods.material import Material
 from restyle.methods.pairing import sentiment
 from restyle.methods.revision.backbones.t5.batch import Target, surprises
@@ -39,11 +37,13 @@ from restyle.methods.revision.walk import gradient_of
 from restyle.text.typed import plain_text
 from restyle.text.vocabulary import PAD, Ids, Vocabulary
 
-WEIGHTS = {"reconstruction": 1.0, "style": 2.0, "kind": 2.0, "length": 0.5, "bag_of_words": 1.0}
+WEIGHTS = {"reconstruction": 1, "preference": 4, "style": 2, "kind": 2, "length": 0.5, "bag_of_words": 1}
+CONTRASTED = 0.3  # contrasts that join a batch, for each of its families
+LATE = 0.7  # the progress at which they begin, since only a network that can rewrite makes those errors
+MARGIN = 2.0  # nats by which a sound attempt should beat an unsound one
 NEW_RATE = 0.8  # of the learning rate, for the layers that T5 lacks
 GENTLY = 0.2  # of the learning rate, for a network that knows the styles already
 LONGEST_WALK = 16  # steps
-SURVEYED = 80_000  # families at most, from which the vocabulary is chosen
 
 
 def train(material: Material, config: Config, trainer: Trainer) -> tuple[Card, FluentNetwork]:
@@ -51,15 +51,16 @@ def train(material: Material, config: Config, trainer: Trainer) -> tuple[Card, F
         course = _shipped_course(material, config)
     else:
         course = own_course(material.corpus, material.pairs, material.held, config)
-    some = (course.taught[at] for at in range(0, len(course.taught), 1 + len(course.taught) // SURVEYED))
     sentences = [
-        list(map(str.lower, words)) for one in some for words in (one.source, *one.rewrites.values())
+        [word.lower() for word in words]
+        for one in course.taught
+        for words in (one.source, *one.rewrites.values())
     ]
     vocabulary = Vocabulary.build(sentences, 8000).words  # only to tell its language from others
     torch.manual_seed(trainer.seed)
     network, scored = first_network(config, list(map(plain_text, sentences)), course.styles_known)
     rate = config.learning_rate * (GENTLY if course.styles_known else 1)
-    _fit(network, Pieces(list(scored), list(scored.values())), course.taught, config, rate, trainer)
+    _fit(network, Pieces(list(scored), list(scored.values())), course, config, rate, trainer)
     card = replace(course.card, calibration=calibration(), vocabulary=vocabulary, pieces=scored)
     if material.pairs is not None and not course.styles_known:
         card = replace(
@@ -74,13 +75,16 @@ def _shipped_course(material: Material, config: Config) -> Course:
     pairs = read_pairs()
     some = pairs if len(pairs) <= config.max_sentences else pairs.sample(config.max_sentences, random_state=0)
     card = Card({next(iter(attributes)): STYLES}, DEFAULTS)
-    return Course(Families(some), card, styles_known=config.backbone == sentiment.MODEL)
+    known = config.backbone == sentiment.MODEL
+    return Course(
+        families(some), card, known, contrasts=contrasts(read_attempts().head(config.max_sentences))
+    )
 
 
 def _fit(
     network: FluentNetwork,
     pieces: Pieces,
-    taught: Sequence[Family],
+    course: Course,
     config: Config,
     peak: float,
     trainer: Trainer,
@@ -92,30 +96,28 @@ def _fit(
         size = float(tensor.detach().square().mean().sqrt()) if tensor in borrowed else NEW_RATE
         return peak * size
 
+    def loss(batch: list[Family], progress: float) -> Terms:
+        due = course.contrasts and (course.styles_known or progress > LATE)
+        more = random.choices(course.contrasts, k=round(CONTRASTED * len(batch))) if due else []
+        return lesson_loss(network, pieces, [*batch, *more])
+
     trainer.fit(
         "pairs",
         network,
-        taught,
-        lambda lessons, _: lesson_loss(network, lessons),
+        course.taught,
+        loss,
         epochs=config.epochs,
         batch_size=config.batch_size,
         learning_rate=rate,
         by_length=False,
         wide=True,
-        prepare=partial(spelt, pieces),
     )
 
 
-class Lessons(NamedTuple):
-    size: int
-    readings: list[Reading]
-    encoded: list[tuple[Ids, list[bool]]]  # the readings' pieces
-    writings: list[Writing]
-    targets: list[Target]  # the writings' pieces
-
-
-def spelt(pieces: Pieces, batch: Sequence[Family]) -> Lessons:
-    """A lesson for each family."""
+def _spelt(
+    pieces: Pieces, batch: Sequence[Family | Contrast]
+) -> tuple[list[Reading], list[tuple[Ids, list[bool]]], list[Writing], list[Target]]:
+    """A lesson for each family: all the readings and their pieces, and all the writings and theirs."""
     readings: list[Reading] = []
     encoded, writings, targets = [], [], []
     for lesson in map(draw_lesson, batch):
@@ -137,12 +139,12 @@ def spelt(pieces: Pieces, batch: Sequence[Family]) -> Lessons:
                 encoded.append(pieces.encode([writing.keyword], opaque))
             writings.append(writing)
             targets.append(target)
-    return Lessons(len(batch), readings, encoded, writings, targets)
+    return readings, encoded, writings, targets
 
 
-def lesson_loss(network: FluentNetwork, lessons: Lessons) -> Terms:
+def lesson_loss(network: FluentNetwork, pieces: Pieces, batch: Sequence[Family | Contrast]) -> Terms:
     device = device_of(network)
-    size, readings, encoded, writings, targets = lessons
+    readings, encoded, writings, targets = _spelt(pieces, batch)
     ids, names = (pad(part, device) for part in zip(*encoded, strict=True))
     states = network.read(ids, names.float())
     latents = network.latent(states, ids != PAD)
@@ -154,8 +156,18 @@ def lesson_loss(network: FluentNetwork, lessons: Lessons) -> Terms:
         starts = latents[[row - (not readings[row].words) for row in sources]].detach()
         points = _walked(network, starts, ids[sources], keywords, writings)
         steering = network.steering(points, latents[sources].detach(), ids[sources])
-        terms["reconstruction"] = surprises(network, states, ids != PAD, targets, steering).sum() / size
+        each = surprises(network, states, ids != PAD, targets, steering).sum(dim=1)
+        terms |= {name: term / len(batch) for name, term in _writing_losses(each, writings).items()}
     return terms | {"loss": torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()}
+
+
+def _writing_losses(surprise: Tensor, writings: list[Writing]) -> Terms:
+    rejected = sent([writing.rejected for writing in writings], surprise.device)
+    lead = surprise - surprise.roll(1)
+    return {
+        "reconstruction": (surprise * ~rejected).sum(),
+        "preference": (nn.functional.softplus(1 - lead / MARGIN) * rejected).sum(),
+    }
 
 
 def _predictor_losses(network: FluentNetwork, latents: Tensor, ids: Tensor, readings: list[Reading]) -> Terms:
