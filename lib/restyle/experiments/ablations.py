@@ -28,6 +28,8 @@ def score_ablations(run: Experiment) -> pd.DataFrame:
     }
     if whole.settings.points == 1:
         del models["one-point"]
+    if "free-shortening" in models and not whole.costs["shortening"].weight:
+        del models["free-shortening"]
     del models["no-content-term"].terms["content"]
     for name, model in models.items():
         run.revise(setting=name, model=model)

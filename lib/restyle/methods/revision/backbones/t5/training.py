@@ -74,7 +74,7 @@ def _shipped_course(material: Material, config: Config) -> Course:
         raise UserError("The pairs that ship know the styles negative and positive. Use `restyle train`.")
     pairs = read_pairs()
     some = pairs if len(pairs) <= config.max_sentences else pairs.sample(config.max_sentences, random_state=0)
-    card = Card({next(iter(attributes)): STYLES}, DEFAULTS)
+    card = Card({next(iter(attributes)): STYLES}, DEFAULTS, search={"neutral": 0.35})  # chosen on dev
     known = config.backbone == sentiment.MODEL
     return Course(
         families(some), card, known, contrasts=contrasts(read_attempts().head(config.max_sentences))
