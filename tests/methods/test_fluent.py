@@ -88,8 +88,9 @@ def test_no_pair_comes_from_a_dev_or_test_sentence():
     held_out = {
         fingerprint(text) for task in ("yelp", "amazon") for text in read_splits(task, ("dev", "test")).text
     }
-    sources = [*read_pairs().source, *read_attempts().source]
-    assert len(sources) > 15_000 and held_out.isdisjoint(map(fingerprint, sources))
+    pairs = read_pairs()
+    assert len(pairs) > 15_000 and held_out.isdisjoint(map(fingerprint, pairs.source))
+    assert held_out.isdisjoint(map(fingerprint, read_attempts().source))
 
 
 def test_stronger_rewrites_are_taught_farther_along_the_path():
